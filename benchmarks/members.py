@@ -13,7 +13,7 @@ import pandas as pd
 
 from author_id.attribution.metrics import compute_log_losses, get_true_label_indices
 from author_id.attribution.stacking import Ensemble
-from author_id.runs.store import RunStore
+from author_id.runs.records.store import RunStore
 from benchmarks.corpora import SPLITS, load_split
 from benchmarks.processes import run_project, write_split
 

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from author_id.runs.store import RunStore
+from author_id.runs.records.store import RunStore
 from benchmarks.corpora import load_split
 from benchmarks.processes import run_project, write_split
 

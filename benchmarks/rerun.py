@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from author_id.runs.store import RunStore
+from author_id.runs.records.store import RunStore
 
 PROJECT = Path(__file__).parents[1]
 MAX_SECONDS = 2

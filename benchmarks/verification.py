@@ -19,8 +19,8 @@ from arguments import parse_names
 from corpora import get_corpus_path
 
 from author_id import Verifier
+from author_id.io.layouts.pairs import read_pairs
 from author_id.io.options import InputOptions
-from author_id.io.pairs import read_pairs
 from author_id.io.reading import read_documents
 from author_id.text.normalising import normalise_typography, normalise_unicode
 from author_id.text.splitting import split_words

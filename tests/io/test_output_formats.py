@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from author_id.errors import UserError
-from author_id.io import output_formats
-from author_id.io.output_formats import OutputFormat
+from author_id.io.output import formats
+from author_id.io.output.formats import OutputFormat
 from tests.support import invoke_cli
 
 TABLE = pd.DataFrame({"id": ["007", 'a,"b"\tc', "도스토옙스키"], "p": [1e-12 / 3, 1 / 3, 0.5]})
@@ -40,7 +40,7 @@ def test_batches_are_written_as_one_table_in_the_named_format(tmp_path, name):
 
 
 def test_xlsx_rejects_more_rows_than_a_sheet_holds(monkeypatch):
-    monkeypatch.setattr(output_formats, "_MAX_XLSX_ROWS", 4)
+    monkeypatch.setattr(formats, "_MAX_XLSX_ROWS", 4)
     OutputFormat(".xlsx").write_tables([TABLE], io.BytesIO())
     with pytest.raises(UserError, match="at most 4 rows"):
         OutputFormat(".xlsx").write_tables([TABLE, TABLE[:1]], io.BytesIO())

@@ -6,9 +6,9 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from author_id.io.formulas import unescape_formulas
+from author_id.io.output.writing import format_csv
 from author_id.io.reading import read_documents
-from author_id.io.writing import format_csv
+from author_id.io.tables.formulas import unescape_formulas
 
 
 def parse_csv(text):

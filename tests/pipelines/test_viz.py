@@ -7,7 +7,7 @@ import yaml
 
 from author_id.configuration import Configuration
 from author_id.report.plots import CHART_BUILDERS
-from author_id.runs.store import RunStore
+from author_id.runs.records.store import RunStore
 from tests.support import PROJECT, run_program
 
 

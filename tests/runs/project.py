@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from author_id.runs.store import RunStore
+from author_id.runs.records.store import RunStore
 from tests.support import PROJECT, create_session, run_kedro, write_corpus
 
 BAYES = "author_id.models.multinomial_bayes.MultinomialBayes"

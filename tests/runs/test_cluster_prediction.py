@@ -7,15 +7,15 @@ from author_id.attribution import model
 from author_id.corpus.documents import as_documents
 from author_id.errors import UserError
 from author_id.persistence.archive import load_model
-from author_id.runs.cluster import use_cluster
 from author_id.runs.dask import DaskRunner
-from author_id.runs.dask_client import connect_to_scheduler
-from author_id.runs.prediction import iter_prediction_tables
+from author_id.runs.execution.cluster import use_cluster
+from author_id.runs.execution.dask_client import connect_to_scheduler
+from author_id.runs.execution.prediction import iter_prediction_tables
 from benchmarks.loopback_cluster import start_cluster
 from tests.runs.project import wait_until
 from tests.support import generate_corpus, get_latest_version, invoke_cli, run_kedro
 
-cluster_prediction = pytest.importorskip("author_id.runs.cluster_prediction")
+cluster_prediction = pytest.importorskip("author_id.runs.execution.cluster_prediction")
 
 BATCHES = [as_documents(generate_corpus(20, seed)["text"]) for seed in range(30)]
 

@@ -5,8 +5,8 @@ import py_compile
 
 import pytest
 
-from author_id.runs.code_hashes import CodeHasher
-from author_id.runs.module_index import Reference
+from author_id.runs.cache.code_hashes import CodeHasher
+from author_id.runs.cache.module_index import Reference
 
 SOURCES = {
     "__init__.py": "",

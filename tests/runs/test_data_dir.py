@@ -7,8 +7,8 @@ import pytest
 from kedro.utils import CLOUD_PROTOCOLS
 
 from author_id.errors import UserError
-from author_id.runs import store
-from author_id.runs.records import RunRecord
+from author_id.runs.records import store
+from author_id.runs.records.schema import RunRecord
 from tests.support import PROJECT, invoke_cli, run_program
 
 

@@ -9,7 +9,7 @@ from kedro.io import DatasetError
 
 from author_id import pipelines
 from author_id.errors import UserError
-from author_id.runs.libraries import InstalledLibraries
+from author_id.runs.cache.libraries import InstalledLibraries
 from tests.runs.project import Project, get_executed_nodes, start_program, wait_for_output
 from tests.support import run_kedro
 

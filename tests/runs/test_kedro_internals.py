@@ -14,7 +14,7 @@ from author_id.errors import UserError
 from author_id.runs import kedro_internals
 from author_id.runs.console import ConsoleHooks
 from author_id.runs.dask import DaskRunner
-from author_id.runs.task import _NodeObserver
+from author_id.runs.execution.task import _NodeObserver
 from tests.support import create_session
 
 

@@ -7,8 +7,8 @@ from kedro.pipeline import Node
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from author_id.errors import UserError
-from author_id.runs import overlap
-from author_id.runs.task import NodeTask
+from author_id.runs.execution import overlap
+from author_id.runs.execution.task import NodeTask
 from tests.runs.node_functions import return_input
 from tests.runs.project import BAYES
 

@@ -6,10 +6,10 @@ import pytest
 from kedro.io import Version
 from kedro_datasets.text import TextDataset
 
-from author_id.runs import pruning
 from author_id.runs.kedro_internals import describe_version
-from author_id.runs.records import RunRecord
-from author_id.runs.store import RunStore
+from author_id.runs.records import pruning
+from author_id.runs.records.schema import RunRecord
+from author_id.runs.records.store import RunStore
 from author_id.utils.files import open_atomic
 from tests.runs.project import run_without_disk_space
 

@@ -8,9 +8,9 @@ import pytest
 from kedro.io import DatasetError
 
 from author_id.errors import UserError
-from author_id.runs import heartbeat
-from author_id.runs.records import RunRecord, UnreadableRecord
-from author_id.runs.store import RunStore
+from author_id.runs.records import heartbeat
+from author_id.runs.records.schema import RunRecord, UnreadableRecord
+from author_id.runs.records.store import RunStore
 from tests.runs.project import Project, run_without_disk_space
 from tests.support import invoke_cli
 

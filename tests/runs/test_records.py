@@ -8,8 +8,8 @@ from importlib.metadata import version
 
 import pytest
 
-from author_id.runs import heartbeat, pruning
-from author_id.runs.store import RunStore
+from author_id.runs.records import heartbeat, pruning
+from author_id.runs.records.store import RunStore
 from tests.runs.project import get_executed_nodes
 from tests.support import invoke_cli
 

@@ -7,10 +7,11 @@ from kedro.pipeline import Node
 from kedro.runner import ParallelRunner, ThreadRunner
 
 from author_id.errors import UserError
-from author_id.runs import pruning, task
 from author_id.runs.dask import DaskRunner
-from author_id.runs.records import RunRecord
-from author_id.runs.store import RunStore
+from author_id.runs.execution import task
+from author_id.runs.records import pruning
+from author_id.runs.records.schema import RunRecord
+from author_id.runs.records.store import RunStore
 from author_id.utils.parallel import get_cpu_count
 from tests.runs.node_functions import describe_worker, return_input
 from tests.runs.project import get_executed_nodes, start_program, wait_for_output, wait_until

@@ -9,7 +9,7 @@ from author_id.cli.options import merge_options
 from author_id.cli.overwrite_guard import reject_overwrite, reject_stdout_to_input
 from author_id.errors import UserError
 from author_id.persistence.archive import load_model
-from author_id.runs.data_directory import find_model_location
+from author_id.runs.records.data_directory import find_model_location
 from author_id.utils.escaping import escape_control_characters
 
 if TYPE_CHECKING:

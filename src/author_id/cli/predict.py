@@ -48,10 +48,10 @@ def predict(
 
     pipeline, batches = inputs.load_model_and_texts(path, texts, output, **settings)
 
-    from author_id.io.output_formats import OutputFormat
-    from author_id.runs.cluster import use_cluster
-    from author_id.runs.dask_client import connect_to_scheduler
-    from author_id.runs.prediction import iter_prediction_tables
+    from author_id.io.output.formats import OutputFormat
+    from author_id.runs.execution.cluster import use_cluster
+    from author_id.runs.execution.dask_client import connect_to_scheduler
+    from author_id.runs.execution.prediction import iter_prediction_tables
     from author_id.utils.files import open_atomic
 
     output_format = OutputFormat.from_location(output) if output else OutputFormat()
@@ -67,7 +67,7 @@ def predict(
 
 def _report_escaped_ids(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     """Yield `tables`, then print the number of ids that formula escaping changes."""
-    from author_id.io.formulas import count_formulas
+    from author_id.io.tables.formulas import count_formulas
 
     escaped_count = 0
     for table in tables:

@@ -12,8 +12,8 @@ from author_id.errors import UserError
 from author_id.utils.escaping import escape_control_characters
 
 if TYPE_CHECKING:
-    from author_id.runs.records import RunRecord
-    from author_id.runs.store import RunStore
+    from author_id.runs.records.schema import RunRecord
+    from author_id.runs.records.store import RunStore
 
 _SPLIT_TITLES = {"cv": "CV", "test": "test"}
 _SCORE_TITLES = [
@@ -38,7 +38,7 @@ def runs(context: click.Context, data_dir: str | None, env: str | None) -> None:
 @options.env
 def list_runs(data_dir: str | None, env: str | None) -> None:
     """Show each run with its scores, the newest first."""
-    from author_id.runs.records import UnreadableRecord
+    from author_id.runs.records.schema import UnreadableRecord
 
     store = _open_store(data_dir, env)
     records = list(store.read_records())
@@ -106,7 +106,7 @@ def diff_runs(first_id: str, second_id: str, data_dir: str | None, env: str | No
 @click.option("--dry-run", is_flag=True, help="Report the totals, and delete nothing.")
 def prune_runs(data_dir: str | None, env: str | None, keep: int, dry_run: bool) -> None:
     """Delete old runs, except runs in progress and versions that a remaining run uses."""
-    from author_id.runs import pruning
+    from author_id.runs.records import pruning
 
     store = _open_store(data_dir, env)
     try:
@@ -121,7 +121,7 @@ def prune_runs(data_dir: str | None, env: str | None, keep: int, dry_run: bool) 
 
 
 def _open_store(data_dir: str | None, env: str | None) -> RunStore:
-    from author_id.runs.data_directory import open_store
+    from author_id.runs.records.data_directory import open_store
 
     parent = click.get_current_context().parent
     inherited = parent.params if parent else {}
@@ -133,7 +133,7 @@ def _has_scores(record: object) -> TypeGuard[RunRecord]:
 
 
 def _print_comparison(store: RunStore, first: RunRecord, second: RunRecord) -> None:
-    from author_id.runs.comparison import compute_paired_change, find_differences
+    from author_id.runs.records.comparison import compute_paired_change, find_differences
 
     rows = [["", first.id, second.id]]
     rows += [
@@ -183,7 +183,7 @@ def _format_training_input(record: RunRecord) -> str:
 
 
 def _format_row(record: RunRecord) -> list[str]:
-    from author_id.runs.heartbeat import is_in_progress
+    from author_id.runs.records.heartbeat import is_in_progress
 
     status: str = record.status
     if status in ("starting", "running"):

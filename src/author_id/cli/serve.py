@@ -53,7 +53,7 @@ def serve(
     **limits: int,
 ) -> None:
     """Serve a model over HTTP, with a web page."""
-    from author_id.runs.data_directory import find_model_location
+    from author_id.runs.records.data_directory import find_model_location
 
     location = find_model_location(model, data_dir, run, env)
 

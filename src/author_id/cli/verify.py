@@ -42,9 +42,9 @@ def verify(
 ) -> None:
     """Estimate whether each text in QUESTIONED is by the author of the --known texts."""
     from author_id.cli.overwrite_guard import reject_overwrite, reject_stdout_to_input
+    from author_id.io.layouts.pairs import read_case, read_reference
     from author_id.io.options import InputOptions
-    from author_id.io.pairs import read_case, read_reference
-    from author_id.io.writing import format_csv
+    from author_id.io.output.writing import format_csv
     from author_id.persistence.archive import load_verifier, save_verifier
     from author_id.report.verification_page import render_verification_page
     from author_id.utils.diagnostics import get_notes
@@ -95,7 +95,7 @@ def _validate_model_options(
     env: str | None,
     params: dict[str, Any],
 ) -> None:
-    from author_id.io.pairs import MISSING_REFERENCE
+    from author_id.io.layouts.pairs import MISSING_REFERENCE
 
     if not (reference or model):
         raise UserError(f"{MISSING_REFERENCE}; give --reference, or a saved verifier as --model.")
@@ -121,7 +121,7 @@ def _validate_outputs(*paths: str | None) -> list[str]:
 def _iter_inputs(
     paths: list[str | None], tables: list[str | None], input_options: InputOptions
 ) -> Iterator[str | None]:
-    from author_id.io.pairs import list_referenced_paths
+    from author_id.io.layouts.pairs import list_referenced_paths
 
     yield from paths
     for table in filter(None, tables):

@@ -10,6 +10,7 @@ from author_id.datasets.table_source import TableSource
 from author_id.errors import UserError
 from author_id.io.catalog_sources import has_configured_test
 from author_id.io.entries import Directory, File
+from author_id.io.layouts.splits import Role
 from author_id.io.options import InputOptions
 from author_id.io.reading import (
     detect_training_columns,
@@ -25,8 +26,7 @@ from author_id.io.sources import (
     locate_source,
     unwrap_source,
 )
-from author_id.io.splits import Role
-from author_id.io.tables import read_table
+from author_id.io.tables.batches import read_table
 from author_id.utils.diagnostics import add_notes
 from author_id.utils.redaction import redact_location
 

@@ -10,7 +10,7 @@ from kedro.io.core import AbstractVersionedDataset, Version, get_protocol_and_pa
 from kedro_datasets.pandas import CSVDataset
 
 from author_id.attribution.model import FittedPipeline
-from author_id.io.output_formats import OutputFormat
+from author_id.io.output.formats import OutputFormat
 from author_id.persistence.archive import load_model, save_model
 from author_id.utils.files import open_atomic
 

@@ -8,8 +8,13 @@ from kedro.io import AbstractDataset, DatasetError
 from author_id.corpus.pairs import Pairs
 from author_id.datasets.results import SavedModelDataset
 from author_id.errors import UserError
+from author_id.io.layouts.pairs import (
+    MISSING_REFERENCE,
+    list_referenced_paths,
+    read_case,
+    read_reference,
+)
 from author_id.io.options import InputOptions
-from author_id.io.pairs import MISSING_REFERENCE, list_referenced_paths, read_case, read_reference
 from author_id.io.sources import locate_source
 from author_id.persistence.archive import load_verifier, save_verifier
 from author_id.utils.redaction import redact_location

@@ -1,1 +1,1 @@
-"""Readers from files to tables of documents, and the CSV writer."""
+"""Readers from files to tables of documents, and the writers of results."""

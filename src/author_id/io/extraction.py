@@ -10,16 +10,16 @@ MAILBOX_SUFFIX = ".mbox"
 # Each extractor takes a `File` and an encoding, or None, and returns the text. It is imported
 # when it is first used, so that reading other formats does not load its library.
 EXTRACTORS = {
-    ".xml": "author_id.io.markup:extract_xml",
-    ".tei": "author_id.io.markup:extract_xml",
-    ".html": "author_id.io.markup:extract_html",
-    ".htm": "author_id.io.markup:extract_html",
-    ".xhtml": "author_id.io.markup:extract_xhtml",
-    ".docx": "author_id.io.packages:extract_docx",
-    ".odt": "author_id.io.packages:extract_odt",
-    ".epub": "author_id.io.packages:extract_epub",
-    ".pdf": "author_id.io.pdf:extract_pdf",
-    ".eml": "author_id.io.mail:extract_eml",
+    ".xml": "author_id.io.documents.markup:extract_xml",
+    ".tei": "author_id.io.documents.markup:extract_xml",
+    ".html": "author_id.io.documents.markup:extract_html",
+    ".htm": "author_id.io.documents.markup:extract_html",
+    ".xhtml": "author_id.io.documents.markup:extract_xhtml",
+    ".docx": "author_id.io.documents.packages:extract_docx",
+    ".odt": "author_id.io.documents.packages:extract_odt",
+    ".epub": "author_id.io.documents.packages:extract_epub",
+    ".pdf": "author_id.io.documents.pdf:extract_pdf",
+    ".eml": "author_id.io.documents.mail:extract_eml",
 }
 DOCUMENT_SUFFIXES = frozenset({*EXTRACTORS, MAILBOX_SUFFIX})
 

@@ -10,27 +10,27 @@ from itertools import chain
 import pandas as pd
 
 from author_id.errors import UserError
-from author_id.io.columns import describe_columns, find_columns
-from author_id.io.directories import (
+from author_id.io.entries import Directory, File
+from author_id.io.extraction import DOCUMENT_SUFFIXES
+from author_id.io.layouts.directories import (
     FileReader,
     build_file_documents,
 )
-from author_id.io.document_tables import LabelMode, build_documents
-from author_id.io.entries import Directory, File
-from author_id.io.extraction import DOCUMENT_SUFFIXES
-from author_id.io.file_documents import iter_file_documents, make_single_text_error
-from author_id.io.ground_truth import look_up_labels
-from author_id.io.manifests import Manifest, find_directory_manifest, find_manifest
+from author_id.io.layouts.file_documents import iter_file_documents, make_single_text_error
+from author_id.io.layouts.ground_truth import look_up_labels
+from author_id.io.layouts.manifests import Manifest, find_directory_manifest, find_manifest
+from author_id.io.layouts.splits import Role
 from author_id.io.options import Columns, InputOptions
 from author_id.io.sources import get_bundled_path, locate_split, unwrap_source
-from author_id.io.splits import Role
-from author_id.io.tables import (
+from author_id.io.tables.batches import (
     PlainText,
     concatenate_batches,
     drop_blank_rows,
     iter_table_batches,
     read_table,
 )
+from author_id.io.tables.columns import describe_columns, find_columns
+from author_id.io.tables.document_tables import LabelMode, build_documents
 from author_id.utils.diagnostics import add_notes
 from author_id.utils.files import Location
 

@@ -23,8 +23,8 @@ from author_id.io.entries import (
     is_system_file,
     translate_read_errors,
 )
+from author_id.io.layouts.splits import Role, find_ground_truth, select_split
 from author_id.io.options import InputOptions
-from author_id.io.splits import Role, find_ground_truth, select_split
 from author_id.utils.files import Location
 from author_id.utils.filesystems import (
     get_filesystem,

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from author_id.io.formulas import escape_formulas
+from author_id.io.tables.formulas import escape_formulas
 
 
 def format_table(table: pd.DataFrame) -> str:

@@ -9,16 +9,16 @@ from kedro.framework.context import CatalogCommandsMixin, KedroContext
 from kedro.io import DataCatalog
 from kedro.io.core import VersionNotFoundError
 
-from author_id.runs.cache_keys import strip_transcoding
+from author_id.runs.cache.keys import strip_transcoding
+from author_id.runs.cache.run_selection import find_conflicting_data
 from author_id.runs.kedro_internals import (
     GlobFunction,
     create_catalog,
     is_versioned,
     wrap_version_glob,
 )
-from author_id.runs.records import RunRecord, UnreadableRecord
-from author_id.runs.run_selection import find_conflicting_data
-from author_id.runs.store import RunStore
+from author_id.runs.records.schema import RunRecord, UnreadableRecord
+from author_id.runs.records.store import RunStore
 
 
 @dataclass

@@ -9,13 +9,13 @@ from kedro.pipeline import Pipeline
 from kedro.runner import AbstractRunner, ThreadRunner
 
 from author_id.errors import UserError
-from author_id.runs.cluster import use_cluster
-from author_id.runs.dask_client import (
+from author_id.runs.execution.cluster import use_cluster
+from author_id.runs.execution.dask_client import (
     DEFAULT_TIMEOUT_SECONDS,
     connect_to_scheduler,
     count_worker_threads,
 )
-from author_id.runs.workers import Workers, divide_threads, override_environment
+from author_id.runs.execution.workers import Workers, divide_threads, override_environment
 from author_id.utils.optional_dependencies import require_extra
 from author_id.utils.parallel import get_cpu_count
 

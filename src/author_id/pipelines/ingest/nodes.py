@@ -6,8 +6,7 @@ import pandas as pd
 
 from author_id.corpus.labels import match_spellings
 from author_id.corpus.validation import validate_unique_ids
-from author_id.io.column_names import is_generated_name
-from author_id.io.ground_truth import (
+from author_id.io.layouts.ground_truth import (
     describe_sample_mismatch,
     extract_ground_truth,
     make_empty_ground_truth,
@@ -15,6 +14,7 @@ from author_id.io.ground_truth import (
 )
 from author_id.io.options import Columns, InputOptions
 from author_id.io.reading import get_source_columns
+from author_id.io.tables.column_names import is_generated_name
 from author_id.utils.diagnostics import add_notes, get_notes
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from author_id.attribution.model import FittedPipeline
 from author_id.errors import UserError
-from author_id.runs.prediction import iter_prediction_tables
+from author_id.runs.execution.prediction import iter_prediction_tables
 
 
 def predict(

@@ -1,0 +1,1 @@
+"""Extractors of the author's text from document formats."""

@@ -1,0 +1,1 @@
+"""Labels, groups, splits and pairs from directories and manifests."""

@@ -1,0 +1,100 @@
+"""Infer each file's label from its subdirectory or its name."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+
+from author_id.errors import UserError, format_names
+from author_id.io.entries import File
+from author_id.io.layouts.splits import reject_nested_splits
+from author_id.io.options import InputOptions
+
+_ARTICLES = frozenset(
+    {"the", "a", "an", "le", "la", "les", "un", "une", "der", "die", "das", "ein", "el", "los"}
+)
+_TITLE_STARTS = _ARTICLES | {"his", "her", "my", "our", "on", "in", "chapter", "part", "volume"}
+_LINKING_WORDS = frozenset({"and", "of", "from", "in", "to", "for", "with", "on", "at", "the"})
+_LAYOUT_REMEDY = (
+    "put each author's texts in a directory named after the author, or set input.label_pattern"
+)
+
+
+def infer_file_labels(
+    files: list[File], options: InputOptions, display_path: str, allow_unique_labels: bool
+) -> tuple[list[str], str]:
+    """Return each file's label ("" if it has none) and a description of the labels' source."""
+    names = [unicodedata.normalize("NFC", file.name) for file in files]
+    if options.label_pattern:
+        matches = (re.search(options.label_pattern, name) for name in names)
+        return [(match and match[1]) or "" for match in matches], "input.label_pattern"
+    paths = [name.split("/") for name in names]
+    if all(len(path) == 1 for path in paths):
+        stems = [re.sub(r"\.\w{1,5}$", "", name) for name in names]
+        # A file of many texts, such as Poe.mbox, is named after its author.
+        if options.lines or all(file.suffix == ".mbox" for file in files):
+            if not all("_" in stem or " - " in stem for stem in stems):
+                return stems, "the file names"
+            allow_unique_labels = True
+        labels, field = _parse_labels_from_names(names, stems, display_path)
+        if len(set(labels)) == len(labels) > 1 and not allow_unique_labels:
+            raise UserError(
+                f"In {display_path}, each file would get a label of its own "
+                f"({format_names(labels, 3)}), so the names may not start with the author; "
+                f"{_LAYOUT_REMEDY}, for example to '^([^_]+)'."
+            )
+        return labels, f"the {field} of each file's name"
+    reject_nested_splits(paths, display_path)
+    labels = [path[0].strip() if len(path) > 1 else "" for path in paths]
+    if len(set(labels)) == 1 and all(len(path) > 2 for path in paths):
+        raise UserError(
+            f"{display_path} contains only the directory {labels[0]!r}; if that contains the "
+            "author directories, pass its path instead."
+        )
+    return labels, "the directory names"
+
+
+def _parse_labels_from_names(
+    names: list[str], stems: list[str], display_path: str
+) -> tuple[list[str], str]:
+    separators = (" - ", "_-_", "__")
+    separator = next((each for each in separators if all(each in stem for stem in stems)), "_")
+    parts = [stem.partition(separator)[::2] for stem in stems]
+    first_fields = {first for first, _ in parts}
+    second_fields = [remainder.partition(separator)[0].strip() for _, remainder in parts]
+    # In ID_Author and Year_Author_Title, the first field has digits and varies more.
+    if (
+        all(re.search(r"\d", field) for field in first_fields)
+        and all(re.fullmatch(r"\D+", field) for field in second_fields)
+        and 1 < len(set(second_fields)) <= len(first_fields)
+        and 2 * len(first_fields) > len(parts)
+    ):
+        return second_fields, "second field"
+    for name, (author, title) in zip(names, parts, strict=True):
+        words = title.split("_")
+        # "Pride_and_Prejudice" is only a title; the all-lower-case "austen_on_love" has an author.
+        is_title_only = separator == "_" and words[0] in _LINKING_WORDS and not author.islower()
+        if not (author.strip() and title) or author.lower() in _TITLE_STARTS or is_title_only:
+            raise UserError(
+                f"{display_path} has no subdirectories, and {name!r} is not named like "
+                f"Author_Title.txt; {_LAYOUT_REMEDY}."
+            )
+    if separator == "_":
+        _reject_ambiguous_first_names(parts, display_path)
+    return [author.strip() for author, _ in parts], "start"
+
+
+def _reject_ambiguous_first_names(parts: list[tuple[str, str]], display_path: str) -> None:
+    """Reject names such as Charles_Dickens_* and Charles_Darwin_*, which would share one label."""
+    second_word_counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for first_word, remainder in parts:
+        second_word, _, title = remainder.partition("_")
+        if not title or not second_word.isalpha() or second_word.lower() in _TITLE_STARTS:
+            return
+        second_word_counts[first_word][second_word] += 1
+    if any(len(counts) == 1 and counts.total() > 1 for counts in second_word_counts.values()):
+        for first_word, counts in second_word_counts.items():
+            if len(counts) > 1:
+                names = format_names(f"{first_word}_{second_word}" for second_word in counts)
+                raise UserError(
+                    f"In {display_path}, {names} may be one author or several; {_LAYOUT_REMEDY}."
+                )

@@ -1,0 +1,183 @@
+"""Read the true labels of the test documents, and the label order of a sample submission."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from author_id.corpus.labels import NEGATIVE_LABEL, POSITIVE_LABEL, binarise_labels, match_spellings
+from author_id.errors import UserError, format_names
+from author_id.io.options import Columns
+from author_id.io.tables.batches import clean_cells, merge_overflow_cells
+from author_id.io.tables.column_names import (
+    CONVENTIONAL_NAMES,
+    get_conventional_names,
+    normalise_column_name,
+)
+from author_id.io.tables.grids import OVERFLOW_COLUMN
+from author_id.utils.diagnostics import add_notes, get_notes
+
+
+def make_empty_ground_truth() -> pd.DataFrame:
+    return pd.DataFrame({"document": [], "label": []}, dtype="str")
+
+
+def match_training_labels(ground_truth: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
+    """Return the rows of `ground_truth` whose label is in `labels`, respelled to match."""
+    raw_labels = ground_truth["label"]
+    matched_labels = pd.Series(
+        match_spellings(raw_labels, labels), index=raw_labels.index, dtype="str"
+    )
+    unknown_labels = raw_labels[(matched_labels == "") & (raw_labels != "")]
+    notes = []
+    if len(unknown_labels):
+        notes.append(
+            f"{len(unknown_labels):,} test text(s) are not scored, since training has no label "
+            f"{format_names(unknown_labels.unique(), 5)}."
+        )
+    if (matched_labels != "").any() and (raw_labels == "").any():
+        unlabelled_count = (raw_labels == "").sum()
+        notes.append(f"{unlabelled_count:,} test text(s) have no true label and are not scored.")
+    rows = pd.DataFrame({"document": ground_truth["document"], "label": matched_labels})
+    matched_rows = rows[matched_labels != ""]
+    matched_rows.attrs = {}
+    return add_notes(matched_rows.reset_index(drop=True), *notes)
+
+
+def extract_ground_truth(
+    table: pd.DataFrame,
+    ids: pd.Series,
+    labels: Sequence[str],
+    columns: Columns,
+    threshold: float | None,
+) -> pd.DataFrame:
+    """Align `table`, which has a label column or one-hot columns, with the test `ids`."""
+    notes = get_notes(table)
+    if OVERFLOW_COLUMN in table:
+        table = merge_overflow_cells(table, [], "the answers file")
+    raw_labels, label_columns = _extract_raw_labels(table, labels, columns, threshold)
+    raw_labels = _align_labels(table, label_columns, raw_labels, ids)
+    ground_truth = match_training_labels(
+        pd.DataFrame({"document": ids.array, "label": raw_labels.array}), labels
+    )
+    if ground_truth.empty:
+        raise UserError(
+            f"The answers file has none of the training labels ({format_names(labels, 5)}) but "
+            f"{format_names(raw_labels.unique(), 5)}; check that it belongs to this corpus."
+        )
+    return add_notes(ground_truth, *notes)
+
+
+def look_up_labels(table: pd.DataFrame, ids: pd.Series) -> pd.Series:
+    """Return the label of each of `ids` in `table`, which has an id and a label column."""
+    raw_labels, label_columns = _extract_raw_labels(table, [], Columns(), None)
+    return _align_labels(table, label_columns, raw_labels, ids)
+
+
+def describe_sample_mismatch(sample: pd.DataFrame, ids: pd.Series, labels: Sequence[str]) -> str:
+    """Return why the sample submission does not match `ids` and `labels`, or "" if it does."""
+    if sorted(match_spellings(sample.columns[1:], labels)) != sorted(labels):
+        return (
+            f"its columns after the id are {format_names(sample.columns[1:], 5) or 'missing'}, "
+            f"but the training labels are {format_names(labels, 5)}"
+        )
+    sample_ids = clean_cells(sample[str(sample.columns[0])])
+    if len(sample_ids) and not sample_ids.isin(ids).any():
+        return (
+            f"its ids ({format_names(sample_ids, 3)}) match none in the test input "
+            f"({format_names(ids, 3)})"
+        )
+    return ""
+
+
+def _align_labels(
+    table: pd.DataFrame, label_columns: list[str], raw_labels: pd.Series, ids: pd.Series
+) -> pd.Series:
+    if id_candidates := [name for name in table.columns if name not in label_columns]:
+        return _align_labels_by_id(table, id_candidates, raw_labels, ids)
+    if len(raw_labels) != len(ids):
+        raise UserError(
+            f"The answers file has no ids, and {len(raw_labels):,} rows for {len(ids):,} "
+            "test texts; add an id column."
+        )
+    return raw_labels
+
+
+def _extract_raw_labels(
+    table: pd.DataFrame, labels: Sequence[str], columns: Columns, threshold: float | None
+) -> tuple[pd.Series, list[str]]:
+    headers = list(table.columns)
+    label_by_header = {
+        name: label
+        for name, label in zip(headers, match_spellings(headers, labels), strict=True)
+        if label
+    }
+    if len(label_by_header) > 1:
+        return _decode_one_hot(table[list(label_by_header)].rename(columns=label_by_header)), list(
+            label_by_header
+        )
+
+    candidates = [
+        name for name in headers if normalise_column_name(name) not in get_conventional_names("id")
+    ] or headers
+    for conventional_names in [
+        {normalise_column_name(columns.label or "")},
+        *CONVENTIONAL_NAMES["label"],
+    ]:
+        if name_matches := [
+            name for name in candidates if normalise_column_name(name) in conventional_names
+        ]:
+            candidates = name_matches
+            break
+    # Labels such as 0 and 1 also occur in numeric ids, so choose the column with most matches.
+    match_counts = {
+        name: sum(map(bool, match_spellings(clean_cells(table[name]), labels)))
+        for name in candidates
+    }
+    name = max(reversed(candidates), key=match_counts.__getitem__)
+    raw_labels = clean_cells(table[name])
+    if threshold is not None and not raw_labels.isin([POSITIVE_LABEL, NEGATIVE_LABEL, ""]).all():
+        raw_labels = binarise_labels(
+            raw_labels, threshold, f"The column {name!r} of the answers file"
+        )
+    return raw_labels, [name]
+
+
+def _decode_one_hot(table: pd.DataFrame) -> pd.Series:
+    replacements = {"": "0", "true": "1", "false": "0"}
+    indicators = table.apply(
+        lambda cells: pd.to_numeric(
+            cells.str.strip().str.lower().replace(replacements), errors="coerce"
+        )
+    )
+    if not indicators.isin([0, 1]).all(axis=None) or (indicators.sum(axis=1) > 1).any():
+        raise UserError(
+            "The answers file has a column per label but not a single 1 in each row; give the "
+            "true labels, not a submission."
+        )
+    return indicators.idxmax(axis=1).where(indicators.sum(axis=1) == 1, "").astype("str")
+
+
+def _align_labels_by_id(
+    table: pd.DataFrame, id_columns: list[str], raw_labels: pd.Series, ids: pd.Series
+) -> pd.Series:
+    """Return the label for each of `ids`. File ids may omit their directory or suffix."""
+    file_names = ids.str.replace(r"^.*/", "", regex=True)
+    stems = file_names.str.replace(r"\.[A-Za-z]\w*$", "", regex=True)
+    id_variants = [ids, *(variant for variant in (file_names, stems) if variant.is_unique)]
+    id_columns = [
+        name for name in id_columns if normalise_column_name(name) in get_conventional_names("id")
+    ] or id_columns
+    pairs = [(clean_cells(table[name]), variant) for name in id_columns for variant in id_variants]
+    keys, test_keys = max(pairs, key=lambda pair: pair[1].isin(pair[0]).sum())
+    if not test_keys.isin(keys).any():
+        raise UserError(
+            f"The ids in the answers file ({format_names(keys, 3)}) match none in the test input "
+            f"({format_names(ids, 3)}); use the same ids in both."
+        )
+    rows = pd.DataFrame({"id": keys, "label": raw_labels})[keys.isin(test_keys)].drop_duplicates()
+    if not rows["id"].is_unique:
+        conflicting_ids = format_names(rows["id"][rows["id"].duplicated()], 5)
+        raise UserError(
+            f"The answers file gives different labels for {conflicting_ids}; keep one label per id."
+        )
+    return test_keys.map(rows.set_index("id")["label"]).fillna("").astype("str")

@@ -1,0 +1,1 @@
+"""Readers of table formats, and the detection of their columns."""

@@ -1,0 +1,134 @@
+"""Read a Parquet file, or a directory of Parquet parts, as batches of string columns."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+from urllib.parse import unquote
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from author_id.corpus import limits
+from author_id.errors import UserError
+from author_id.io.entries import Directory, File
+from author_id.io.tables.cells import NON_TEXT_PREFIX, build_table, convert_to_text
+
+_MAX_BATCH_ROWS = 10_000
+# Prefix compression can expand each row to a whole text, so few rows are decoded at a time.
+_PREFIX_COMPRESSED_BATCH_ROWS = 16
+
+
+def iter_parquet_batches(source: File | Directory, batch_rows: int) -> Iterator[pd.DataFrame]:
+    files = source.parquet_files if isinstance(source, Directory) else [source]
+    unpacked_bytes = row_count = 0
+    for file in files:
+        for byte_count, part_row_count in _measure_batches(file):
+            limits.validate_unpacked_size(
+                unpacked_bytes := unpacked_bytes + byte_count, source.display_path
+            )
+            row_count += part_row_count
+            limits.validate_count(row_count, limits.MAX_LINES, "rows", source.display_path)
+    first_columns = None
+    for file in files:
+        # Spark and pandas store a partition column in directory names such as "author=Poe".
+        partitions = [part.partition("=") for part in file.name.split("/")[:-1] if "=" in part]
+        for table in _iter_file_batches(file, min(batch_rows, _MAX_BATCH_ROWS), len(files) == 1):
+            table = table.assign(**{name: unquote(value) for name, _, value in partitions})
+            first_columns = first_columns or list(table)
+            if set(table) != set(first_columns):
+                raise UserError(
+                    f"{file.display_path} and {files[0].display_path} have different columns, so "
+                    "they are not parts of one table; name the file to use."
+                )
+            yield table[first_columns]
+
+
+def _iter_file_batches(file: File, batch_rows: int, has_own_index: bool) -> Iterator[pd.DataFrame]:
+    with file.open() as stream, _translate_arrow_errors(file):
+        parquet = pq.ParquetFile(_make_seekable(file, stream))
+        names = [name.replace("__index_level_0__", "index") for name in parquet.schema_arrow.names]
+        index = _get_range_index(parquet) if has_own_index else None
+        if not parquet.metadata.num_rows:
+            yield build_table(names, ([] for _ in names))
+        offset = 0
+        for batch in parquet.iter_batches(batch_rows):
+            columns = list(map(_convert_arrow_to_text, batch.columns))
+            if index is None:
+                yield build_table(names, columns)
+            else:
+                ids = index[offset : offset + len(batch)].astype("str").tolist()
+                yield build_table([str(index.name or "index"), *names], [ids, *columns])
+            offset += len(batch)
+
+
+def _get_range_index(parquet: pq.ParquetFile) -> pd.RangeIndex | None:
+    """Return a consecutive pandas index, which is stored as metadata, unless it is the default."""
+    for entry in (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(entry, dict) and (entry["name"] or (entry["start"], entry["step"]) != (0, 1)):
+            index = pd.RangeIndex(entry["start"], entry["stop"], entry["step"], name=entry["name"])
+            # Another program may have filtered the rows and copied the metadata.
+            return index if len(index) == parquet.metadata.num_rows else None
+    return None
+
+
+def _measure_batches(file: File) -> Iterator[tuple[int, int]]:
+    """Yield byte and row counts that sum to the decoded size, without expanding dictionaries."""
+    with file.open() as stream, _translate_arrow_errors(file):
+        source = _make_seekable(file, stream)
+        metadata = pq.read_metadata(source)
+        for group_index in range(metadata.num_row_groups):
+            group = metadata.row_group(group_index)
+            yield 0, group.num_rows
+            for chunk in map(group.column, range(group.num_columns)):
+                yield (stored_bytes := max(chunk.total_uncompressed_size, chunk.num_values)), 0
+                is_prefix_compressed = "DELTA_BYTE_ARRAY" in chunk.encodings
+                if chunk.physical_type != "BYTE_ARRAY" or not (
+                    chunk.has_dictionary_page or is_prefix_compressed
+                ):
+                    continue
+                yield -stored_bytes, 0
+                paths = [chunk.path_in_schema]
+                parquet = pq.ParquetFile(
+                    source, metadata=metadata, read_dictionary=[] if is_prefix_compressed else paths
+                )
+                batch_rows = _PREFIX_COMPRESSED_BATCH_ROWS if is_prefix_compressed else 1 << 20
+                for batch in parquet.iter_batches(batch_rows, [group_index], paths):
+                    yield sum(map(_measure_array, batch.columns)), 0
+
+
+def _measure_array(array: pa.Array) -> int:
+    if pa.types.is_dictionary(array.type):
+        return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+    if pa.types.is_struct(array.type):
+        return sum(map(_measure_array, array.flatten()))
+    return _measure_array(array.values) if hasattr(array, "values") else array.nbytes
+
+
+def _make_seekable(file: File, stream: IO[bytes]) -> Any:
+    return stream if file.size >= 0 else pa.py_buffer(file.read())
+
+
+@contextmanager
+def _translate_arrow_errors(file: File) -> Iterator[None]:
+    try:
+        yield
+    except pa.ArrowException:
+        raise UserError(
+            f"{file.display_path} is not a readable Parquet file; download or save it again."
+        ) from None
+
+
+def _convert_arrow_to_text(column: pa.Array) -> Any:
+    if pa.types.is_nested(column.type):
+        return [*map(convert_to_text, column.to_pylist())]
+    if pa.types.is_floating(column.type):
+        return [
+            "" if value is None or value != value else repr(value).removesuffix(".0")
+            for value in column.tolist()
+        ]
+    try:
+        return column.cast(pa.large_string()).to_pandas()
+    except pa.ArrowException:
+        return [f"{NON_TEXT_PREFIX}{column.type} data that is not UTF-8"] * len(column)

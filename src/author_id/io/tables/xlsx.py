@@ -1,0 +1,139 @@
+"""Read the rows of an Excel workbook as the strings that its cells display."""
+
+import datetime
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from author_id.corpus import limits
+from author_id.errors import UserError, format_names
+from author_id.io.archives import open_zip
+from author_id.io.entries import File
+from author_id.io.options import InputOptions
+from author_id.io.tables.cells import NON_TEXT_PREFIX
+from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
+from author_id.io.tables.headers import HEAD_ROWS, Row, count_filled_cells, count_known_names
+
+_ZERO_PADDED = re.compile(r"0+")
+_LINE_END = re.compile(r"(?:_x000D_|\r)\n?")
+
+
+def read_sheet_rows(file: File, options: InputOptions) -> tuple[Iterator[Row], list[str]]:
+    """Return the rows of the sheet with the table, and a note that names the sheet."""
+    workbook = _load_workbook(file, data_only=False)
+    sheet = _select_sheet(workbook.worksheets, options, file)
+    notes = (
+        [f"{file.display_path}: read the sheet {sheet.title!r}."]
+        if len(workbook.worksheets) > 1
+        else []
+    )
+    return _iter_rows(sheet, file), notes
+
+
+def _load_workbook(file: File, data_only: bool) -> Any:
+    import openpyxl
+
+    stream = open_zip(file).fp
+    assert isinstance(stream, io.BytesIO)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return openpyxl.load_workbook(stream, read_only=True, data_only=data_only)
+    except KeyError, OSError, ValueError, SyntaxError:
+        raise _make_corrupt_workbook_error(file) from None
+
+
+def _make_corrupt_workbook_error(file: File) -> UserError:
+    return UserError(
+        f"{file.display_path} is not a readable workbook; save it again as xlsx or CSV."
+    )
+
+
+def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
+    if options.sheet is not None:
+        sheets_by_name = {str(index + 1): sheet for index, sheet in enumerate(sheets)}
+        sheets_by_name |= {normalise_column_name(sheet.title): sheet for sheet in sheets}
+        if (sheet := sheets_by_name.get(normalise_column_name(options.sheet))) is None:
+            titles = format_names(sheet.title for sheet in sheets)
+            raise UserError(
+                f"{file.display_path} has no sheet {options.sheet!r}; use one of {titles}."
+            )
+        return sheet
+    head_rows = {
+        sheet: head
+        for sheet in sheets
+        if sheet.sheet_state == "visible"
+        and (head := list(islice(filter(count_filled_cells, _iter_rows(sheet, file)), HEAD_ROWS)))
+    }
+    text_headers = get_conventional_names("text") | {
+        *map(normalise_column_name, options.get_expected_headers())
+    }
+    text_sheets = [
+        sheet
+        for sheet in head_rows
+        if any(count_known_names(row, text_headers) for row in head_rows[sheet])
+    ]
+    table_sheets = [
+        sheet
+        for sheet in head_rows
+        if sum(count_filled_cells(row) > 1 for row in head_rows[sheet]) > 2
+    ]
+    text_table_sheets = [sheet for sheet in text_sheets if sheet in table_sheets]
+    candidates = text_table_sheets or text_sheets or table_sheets or list(head_rows) or sheets[:1]
+    if len(candidates) != 1:
+        titles = format_names(sheet.title for sheet in candidates)
+        raise UserError(
+            f"{file.display_path} has tables on the sheets {titles}; choose one with input.sheet "
+            "(for the test input, input.test_sheet)."
+        )
+    return candidates[0]
+
+
+def _iter_rows(sheet: Any, file: File) -> Iterator[Row]:
+    result_rows, length = None, 0
+    for index, cells in enumerate(_iter_cells(sheet, file)):
+        # openpyxl reads either formulas or their stored results, so a formula needs two readers.
+        if result_rows is None and any(cell.data_type == "f" for cell in cells):
+            result_sheet = _load_workbook(file, data_only=True)[sheet.title]
+            result_rows = islice(_iter_cells(result_sheet, file), index, None)
+        results = cells if result_rows is None else next(result_rows)
+        row = [*map(_format_cell, cells, results, strict=True)]
+        # A string is stored once, however many cells repeat it, so the file's size is no bound.
+        length += sum(map(len, row)) + len(row)
+        limits.validate_count(
+            length, limits.MAX_WORKBOOK_CHARACTERS, "characters", file.display_path
+        )
+        limits.validate_unpacked_size(length, file.display_path)
+        yield row
+
+
+def _iter_cells(sheet: Any, file: File) -> Iterator[Any]:
+    # Many programs store incorrect dimensions, which would truncate the rows.
+    sheet.reset_dimensions()
+    try:
+        yield from sheet.iter_rows()
+    except SyntaxError:
+        raise _make_corrupt_workbook_error(file) from None
+
+
+def _format_cell(source_cell: Any, cell: Any) -> str:
+    """Format `cell`, which is `source_cell` itself or the result of the formula in it."""
+    value = cell.value
+    if source_cell.data_type == "f" and value is None and cell.data_type == "n":
+        return f"{NON_TEXT_PREFIX}{source_cell.value} (a formula with no stored result)"
+    if cell.data_type == "e":
+        return f"{NON_TEXT_PREFIX}{value}"
+    if isinstance(value, str):
+        return _LINE_END.sub("\n", value) if "\r" in value or "_" in value else value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and float(value).is_integer():
+        digit_count = len(cell.number_format) if _ZERO_PADDED.fullmatch(cell.number_format) else 0
+        return str(int(value)).zfill(digit_count)
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)

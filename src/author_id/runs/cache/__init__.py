@@ -1,0 +1,1 @@
+"""Cache keys, and the decision of which nodes a run reuses."""

@@ -1,0 +1,223 @@
+"""Fingerprints of everything that determines a node's outputs, except upstream outputs."""
+
+import io
+import json
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, reduce
+from typing import Any
+
+import joblib
+from kedro.io import DataCatalog
+from kedro.io.core import VersionNotFoundError, is_parameter
+from kedro.pipeline import Node
+
+from author_id.graph.specs import FUNCTION_STEP
+from author_id.runs.cache.code_hashes import (
+    CodeFingerprint,
+    CodeHasher,
+    compute_digest,
+    was_modified_since,
+)
+from author_id.runs.cache.input_hashes import InputSnapshot, collect_argument_stamps
+from author_id.runs.cache.module_index import Reference
+from author_id.runs.kedro_internals import (
+    get_node_bindings,
+    get_relative_path,
+    locate_dataset,
+    unwrap_cached_dataset,
+)
+from author_id.runs.records.store import RunStore
+
+_IGNORED_ENTRY_KEYS = ("metadata", "credentials")
+# These load instances of classes that no source file needs to name.
+_OBJECT_DATASET_CLASSES = {"PickleDataset", "SavedModelDataset"}
+
+
+@dataclass(frozen=True)
+class NodeFingerprint:
+    digest: str
+    is_cacheable: bool
+    """False if a dependency, such as a database or a lambda, cannot be hashed."""
+    code: CodeFingerprint
+
+
+@dataclass(frozen=True)
+class InputFingerprint:
+    snapshots: list[InputSnapshot]
+    hashes: dict[str, str | None]
+    is_cacheable: bool
+
+
+class CacheKeyBuilder:
+    """Computes node fingerprints. A dataset outside `produced_datasets` is a raw input."""
+
+    def __init__(
+        self,
+        catalog: DataCatalog,
+        store: RunStore,
+        produced_datasets: set[str],
+        parameters: dict[str, Any],
+    ) -> None:
+        self._catalog, self._store, self._produced_datasets = catalog, store, produced_datasets
+        self._parameters = parameters
+        self._code_hasher = CodeHasher()
+        self.packages = self._code_hasher.libraries.versions
+        self.input_fingerprints: dict[str, InputFingerprint] = {}
+        self.get_fingerprint = cache(self._compute_fingerprint)
+        self._get_entry = cache(self._describe_entry)
+        self._snapshot_input = cache(_snapshot_input)
+        self._inspect_function = cache(_inspect_function)
+
+    def was_code_edited(self, node: Node) -> bool:
+        """Return whether a file that `node` reaches has changed since the run was planned."""
+        files, start_time = self.get_fingerprint(node).code.files, self._code_hasher.start_time
+        return any(was_modified_since(path, start_time) for path in files)
+
+    def _compute_fingerprint(self, node: Node) -> NodeFingerprint:
+        function_hash, function_references = self._inspect_function(node.func)
+        references = set(function_references)
+        parts: list[Any] = [node.name, *get_node_bindings(node)]
+        content_hashes: list[Any] = [function_hash]
+        for name in (*node.inputs, *node.outputs):
+            if is_parameter(name):
+                value = self._load_parameter(name)
+                references.update(map(_parse_reference, _iter_code_paths(value)))
+                parts += [value, [*map(collect_argument_stamps, _iter_string_arguments(value))]]
+                continue
+            references.add(_create_reference(type(unwrap_cached_dataset(self._catalog[name]))))
+            parts.append(self._get_entry(name))
+            if strip_transcoding(name) not in self._produced_datasets:
+                fingerprint = self.fingerprint_input(name)
+                content_hashes.append(
+                    list(fingerprint.hashes.values()) if fingerprint.is_cacheable else None
+                )
+        code = self._code_hasher.get_fingerprint(frozenset(references))
+        is_cacheable = None not in content_hashes and code.is_complete
+        digest = compute_digest(parts, content_hashes, code.digest, is_cacheable)
+        return NodeFingerprint(digest, is_cacheable, code)
+
+    def _load_parameter(self, name: str) -> Any:
+        value = self._catalog.load(name)
+        try:
+            json.dumps(value)
+        except TypeError:
+            # Kedro converts parameters to objects only for the requested pipelines, so hash
+            # the raw value.
+            path = name.partition(":")[2].split(".") if name != "parameters" else []
+            return reduce(lambda part, key: part.get(key, {}), path, self._parameters) or value
+        return value
+
+    def _describe_entry(self, name: str) -> Any:
+        dataset = self._catalog[name]
+        if hasattr(dataset, "get_settings"):
+            return type(dataset), dataset.get_settings()
+        entry = self._catalog.config_resolver.resolve_pattern(name)
+        entry = {key: value for key, value in entry.items() if key not in _IGNORED_ENTRY_KEYS}
+        # The key must not change when the data directory is moved.
+        if name in self._produced_datasets and (
+            relative_path := get_relative_path(self._store, dataset, "version")
+        ):
+            entry["filepath"] = relative_path
+        return type(dataset), entry
+
+    def fingerprint_input(self, name: str) -> InputFingerprint:
+        if name not in self.input_fingerprints:
+            locations = _get_source_locations(self._catalog[name])
+            hashed_snapshots = [self._snapshot_input(*location) for location in locations or ()]
+            hashes = {
+                snapshot.display_path: content_hash for snapshot, content_hash in hashed_snapshots
+            }
+            is_cacheable = locations is not None and None not in hashes.values()
+            is_cacheable &= not holds_objects(self._catalog[name])
+            self.input_fingerprints[name] = InputFingerprint(
+                [snapshot for snapshot, _ in hashed_snapshots], hashes, is_cacheable
+            )
+        return self.input_fingerprints[name]
+
+
+def strip_transcoding(name: str) -> str:
+    """Remove the transcoding suffix: `table@pandas` and `table@spark` are one dataset."""
+    return name.partition("@")[0]
+
+
+def holds_objects(dataset: Any) -> bool:
+    """Return whether `dataset` loads objects whose code only their producer's key covers."""
+    classes = type(unwrap_cached_dataset(dataset)).__mro__
+    return any(each.__name__ in _OBJECT_DATASET_CLASSES for each in classes)
+
+
+def _get_source_locations(dataset: Any) -> list[tuple[str, Any]] | None:
+    """Return (path, filesystem) for each source of `dataset`, or None if they are unknown."""
+    if hasattr(dataset, "sources"):
+        return [(path, None) for path in dataset.sources()]
+    try:
+        location = locate_dataset(dataset)
+    except VersionNotFoundError:
+        return None
+    return [(location.path, location.filesystem)] if location else None
+
+
+def _snapshot_input(path: str, filesystem: Any) -> tuple[InputSnapshot, str | None]:
+    snapshot = InputSnapshot.from_location(path, filesystem)
+    return snapshot, snapshot.compute_hash()
+
+
+class _ReferenceCollector(pickle.Pickler):
+    """Collects the functions and classes in an object, such as the arguments of a partial."""
+
+    def __init__(self) -> None:
+        super().__init__(io.BytesIO())
+        self.references: set[Reference] = set()
+
+    def persistent_id(self, value: Any) -> None:
+        if callable(value) and hasattr(value, "__qualname__"):
+            self.references.add(_create_reference(value))
+
+
+def _inspect_function(function: Any) -> tuple[str | None, set[Reference]]:
+    """Return the hash of a callable's name and state (None for a lambda), and its code."""
+    collector = _ReferenceCollector()
+    try:
+        collector.dump(function)
+        return joblib.hash(function), collector.references
+    except pickle.PicklingError, AttributeError, TypeError:
+        return None, collector.references
+
+
+def _create_reference(value: Any) -> Reference:
+    module = getattr(value, "__module__", None) or "builtins"
+    return Reference(module, value.__qualname__.partition(".")[0])
+
+
+def _parse_reference(path: str) -> Reference:
+    module, _, name = path.rpartition(".")
+    return Reference(module or "builtins", name)
+
+
+def _iter_code_paths(value: Any) -> Iterator[str]:
+    """Yield the `class` or `function` of each component spec nested in `value`."""
+    if isinstance(value, dict):
+        if isinstance(value.get("class"), str):
+            yield value["class"]
+        if isinstance(value.get("function"), str):
+            yield from (value["function"], FUNCTION_STEP)
+    for item in _get_children(value):
+        yield from _iter_code_paths(item)
+
+
+def _iter_string_arguments(value: Any, is_argument: bool = False) -> Iterator[str]:
+    """Yield each string under an `args` or `grid` key nested in `value`."""
+    if is_argument and isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from _iter_string_arguments(item, is_argument or name in ("args", "grid"))
+    else:
+        for item in _get_children(value):
+            yield from _iter_string_arguments(item, is_argument)
+
+
+def _get_children(value: Any) -> Any:
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()

@@ -1,0 +1,290 @@
+"""Decide which nodes a run executes, and which version of each dataset it reads.
+
+A node's cache key includes the versions of its inputs. Executing a node again therefore
+invalidates all downstream nodes, and the outputs of two different fits are never combined.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from kedro.io import DataCatalog
+from kedro.pipeline import Node, Pipeline
+
+from author_id.errors import UserError
+from author_id.runs.cache.code_hashes import compute_digest
+from author_id.runs.cache.keys import CacheKeyBuilder, holds_objects, strip_transcoding
+from author_id.runs.cache.run_selection import (
+    is_run_version,
+    validate_raw_input,
+    validate_unproduced_input,
+)
+from author_id.runs.kedro_internals import get_load_version, is_intact, is_versioned
+from author_id.runs.records.schema import DatasetVersion, NodeRecord, RunRecord
+from author_id.runs.records.store import RunStore
+
+_FULL_RUN_REMEDY = "run the whole pipeline, which reuses unchanged nodes"
+_SOURCE_RUN_REMEDY = ", or give an analysis node that run's outputs with `--params from_run=ID`"
+
+
+@dataclass(frozen=True)
+class Job:
+    """A node to execute, with its cache key and the version of each upstream input."""
+
+    node: Node
+    key: str
+    input_versions: dict[str, str]
+    code_digest: str
+
+
+@dataclass
+class ExecutionPlan:
+    jobs: list[Job] = field(default_factory=list)
+    reused_nodes: dict[str, NodeRecord] = field(default_factory=dict)
+    """The selected nodes with cached outputs, and the valid nodes of the continued run."""
+    reused_versions: dict[str, DatasetVersion] = field(default_factory=dict)
+    external_versions: dict[str, DatasetVersion] = field(default_factory=dict)
+    """The versions that a standalone pipeline, such as `predict`, reads from a training run."""
+    continued_run_id: str | None = None
+
+    @property
+    def existing_versions(self) -> dict[str, DatasetVersion]:
+        """The dataset versions that the run uses and does not write."""
+        return self.reused_versions | self.external_versions
+
+
+class _IncompatibleRunError(Exception):
+    """A previous run cannot be continued. The message is the reason."""
+
+
+class Planner:
+    """Plans the execution of `selected`, the requested nodes; `ensemble` is the full pipeline.
+
+    With `source_run`, the selected nodes read that run's outputs as they are, whatever code and
+    settings made them.
+    """
+
+    def __init__(
+        self,
+        selected: Pipeline,
+        ensemble: Pipeline,
+        catalog: DataCatalog,
+        store: RunStore,
+        parameters: dict[str, Any],
+        source_run: RunRecord | None = None,
+    ) -> None:
+        self._catalog, self._store, self._source_run = catalog, store, source_run
+        self._selected = set(selected.nodes)
+        input_names = {strip_transcoding(name) for name in selected.inputs()}
+        training_inputs = input_names & _get_output_names(ensemble)
+        # `predict` loads the saved model regardless of the current training parameters.
+        is_disjoint = self._selected.isdisjoint(ensemble.nodes)
+        is_standalone = source_run or (is_disjoint and training_inputs <= {"saved_model"})
+        self._nodes = (selected if is_standalone else selected + ensemble).nodes
+        self._producers = {
+            strip_transcoding(name): node for node in self._nodes for name in node.outputs
+        }
+        self._produced_datasets = _get_output_names(ensemble) | set(self._producers)
+        self._produced_datasets.update(source_run.datasets if source_run else ())
+        self._required_inputs = sorted(input_names & self._produced_datasets)
+        self.key_builder = CacheKeyBuilder(catalog, store, self._produced_datasets, parameters)
+        self._dataset_names = {strip_transcoding(name): name for name in selected.inputs()}
+        for node in selected.nodes:
+            self._validate_and_fingerprint(node)
+
+    def _validate_and_fingerprint(self, node: Node) -> None:
+        for name in (*node.inputs, *node.outputs):
+            if name not in self._catalog and strip_transcoding(name) not in self._produced_datasets:
+                raise UserError(
+                    f"The node {node.name!r} reads {name!r}, which is not in the catalog or the "
+                    "parameters and comes from no node; correct the name or add it."
+                )
+            dataset = self._catalog.get(name, fallback_to_runtime_pattern=True)
+            if strip_transcoding(name) not in self._produced_datasets:
+                validate_unproduced_input(self._store, node, name, dataset)
+            elif version := get_load_version(dataset):
+                self._validate_load_version(node, name, version)
+        self.key_builder.get_fingerprint(node)
+
+    def _validate_load_version(self, node: Node, name: str, version: str) -> None:
+        if node in self._selected and name in node.outputs:
+            raise UserError(
+                f"--load-versions names {name!r}, which this run writes; select only the nodes "
+                "that read it, with --nodes or --from-inputs."
+            )
+        if not is_run_version(self._store, version):
+            raise UserError(
+                f"--load-versions gives {name!r} the version {version!r}, which no run wrote; "
+                "use an id from `author-id runs list`."
+            )
+
+    def create_plan(self, run_id: str, from_run: object, recompute: bool) -> ExecutionPlan:
+        """Plan run `run_id`. A partial run continues `from_run` or the newest compatible run."""
+        external_versions = {
+            name: self._find_external_version(name, from_run)
+            for name in self._required_inputs
+            if name not in self._producers
+        }
+        if self._source_run:
+            for name, fingerprint in self.key_builder.input_fingerprints.items():
+                validate_raw_input(self._source_run, name, fingerprint.hashes)
+        is_continuation = from_run is not None and len(self._selected) < len(self._nodes)
+        if len(external_versions) == len(self._required_inputs) and not is_continuation:
+            plan = self._plan_nodes(run_id, None, external_versions, recompute)
+            plan.continued_run_id = self._source_run.id if self._source_run else None
+            return plan
+        messages = []
+        for previous_run in self._store.iter_complete_records(from_run):
+            try:
+                return self._plan_nodes(run_id, previous_run, external_versions, recompute)
+            except _IncompatibleRunError as error:
+                if previous_run.datasets.keys() & self._producers.keys():
+                    messages.append(
+                        f"The run {previous_run.id} cannot be continued, since {error}."
+                    )
+        if messages:
+            raise UserError(messages[0])
+        raise self._create_missing_input_error(self._required_inputs[0], from_run)
+
+    def _create_missing_input_error(self, name: str, from_run: object) -> UserError:
+        searched_runs = (
+            f"the run {from_run}" if from_run else f"any complete run in {self._store.display_path}"
+        )
+        return UserError(
+            f"These nodes need {name!r}, which is not in {searched_runs}; "
+            "run the whole pipeline first, with `kedro run --pipeline=ensemble`."
+        )
+
+    def _find_external_version(self, name: str, from_run: object) -> DatasetVersion:
+        dataset = self._catalog[self._dataset_names[name]]
+        previous_run = self._store.find_latest_record(name, from_run or get_load_version(dataset))
+        if previous_run is None or not is_versioned(dataset):
+            raise self._create_missing_input_error(name, from_run)
+        return previous_run.datasets[name]
+
+    def _plan_nodes(
+        self,
+        run_id: str,
+        previous_run: RunRecord | None,
+        external_versions: dict[str, DatasetVersion],
+        recompute: bool,
+    ) -> ExecutionPlan:
+        """Visit the nodes in topological order, and reuse each one or add a job for it."""
+        plan = ExecutionPlan(
+            external_versions=external_versions,
+            continued_run_id=previous_run.id if previous_run else None,
+        )
+        stored_keys = set() if recompute else self._store.list_node_keys()
+        versions = {
+            name: dataset_version.version for name, dataset_version in external_versions.items()
+        }
+        for node in self._nodes:
+            inputs = [
+                name
+                for name in map(strip_transcoding, node.inputs)
+                if name in self._produced_datasets
+            ]
+            missing_inputs = [name for name in inputs if name not in versions]
+            previous_record = previous_run.steps.get(node.name) if previous_run else None
+            if node not in self._selected and (missing_inputs or previous_record is None):
+                continue
+            if missing_inputs:
+                assert previous_run is not None
+                self._raise_incompatible_run(missing_inputs[0], versions, previous_run)
+            input_versions = {name: versions[name] for name in inputs}
+            if node in self._selected:
+                fingerprint = self.key_builder.get_fingerprint(node)
+                key = compute_digest(fingerprint.digest, input_versions)
+                can_reuse = fingerprint.is_cacheable and bool(node.outputs) and not recompute
+                if self._reads_external_objects(node, external_versions):
+                    key, can_reuse = compute_digest(key, run_id), False
+                node_record = None
+                if can_reuse:
+                    node_record = self._find_cached_record(node, key, previous_record, stored_keys)
+                if node_record is None:
+                    plan.jobs.append(Job(node, key, input_versions, fingerprint.code.digest))
+                    versions |= dict.fromkeys(map(strip_transcoding, node.outputs), run_id)
+                    continue
+            else:
+                assert previous_record is not None
+                if previous_record.key != self._compute_key_if_available(node, input_versions):
+                    continue
+                node_record = previous_record
+            plan.reused_nodes[node.name] = node_record
+            for name in node.outputs:
+                base_name = strip_transcoding(name)
+                dataset_version = node_record.wrote[base_name]
+                # A missing version affects only the nodes that read it.
+                if node in self._selected or self._is_version_intact(name, dataset_version):
+                    plan.reused_versions[base_name] = dataset_version
+                if base_name in plan.reused_versions or base_name not in self._required_inputs:
+                    versions[base_name] = dataset_version.version
+        return plan
+
+    def _reads_external_objects(self, node: Node, external_names: Collection[str]) -> bool:
+        """Return whether `node` loads objects whose classes no key in this run covers."""
+        return any(
+            strip_transcoding(name) in external_names and holds_objects(self._catalog[name])
+            for name in node.inputs
+        )
+
+    def _find_cached_record(
+        self, node: Node, key: str, previous: NodeRecord | None, stored_keys: set[str]
+    ) -> NodeRecord | None:
+        """Return a record with `key` and intact outputs, preferring the continued run's."""
+        if previous and previous.key == key and self._has_intact_outputs(node, previous):
+            return previous
+        stored = self._store.read_node_record(key) if key in stored_keys else None
+        return stored if stored and self._has_intact_outputs(node, stored) else None
+
+    def _has_intact_outputs(self, node: Node, node_record: NodeRecord) -> bool:
+        return all(
+            self._is_version_intact(name, node_record.wrote[strip_transcoding(name)])
+            for name in node.outputs
+        )
+
+    def _is_version_intact(self, name: str, dataset_version: DatasetVersion) -> bool:
+        return is_intact(self._catalog[name], dataset_version)
+
+    def _compute_key_if_available(self, node: Node, input_versions: dict[str, str]) -> str | None:
+        try:
+            self._validate_and_fingerprint(node)
+        except UserError:
+            # A missing input matters only if the selected nodes depend on it.
+            if not self._selected.isdisjoint(Pipeline(self._nodes).from_nodes(node.name).nodes):
+                raise
+            return None
+        return compute_digest(self.key_builder.get_fingerprint(node).digest, input_versions)
+
+    def _raise_incompatible_run(
+        self, name: str, versions: dict[str, str], previous_run: RunRecord
+    ) -> NoReturn:
+        """Raise an error for the first upstream cause of dataset `name` being unavailable."""
+        producer = self._producers[name]
+        for source in map(strip_transcoding, producer.inputs):
+            if source in self._produced_datasets and source not in versions:
+                self._raise_incompatible_run(source, versions, previous_run)
+        node_record = previous_run.steps.get(producer.name)
+        if node_record is None and name not in previous_run.datasets:
+            raise _IncompatibleRunError(
+                f"it has no {name!r}; run the preceding stages, or {_FULL_RUN_REMEDY}"
+            )
+        code_digest = self.key_builder.get_fingerprint(producer).code.digest
+        if node_record is None or node_record.code != code_digest:
+            raise _IncompatibleRunError(
+                f"the source code or a library behind its {name!r} has changed; "
+                f"{_FULL_RUN_REMEDY}{_SOURCE_RUN_REMEDY}"
+            )
+        input_versions = {source: versions.get(source, "") for source in node_record.read}
+        if node_record.key == self._compute_key_if_available(producer, input_versions):
+            raise _IncompatibleRunError(
+                f"its {name!r} was not saved, or was deleted or modified; {_FULL_RUN_REMEDY}"
+            )
+        raise _IncompatibleRunError(
+            f"its {name!r} was made from other data or settings; restore them, or "
+            f"{_FULL_RUN_REMEDY}"
+        )
+
+
+def _get_output_names(pipeline: Pipeline) -> set[str]:
+    return {strip_transcoding(name) for name in pipeline.all_outputs()}

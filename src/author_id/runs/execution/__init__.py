@@ -1,0 +1,1 @@
+"""The execution of nodes and predictions, in this process or on workers."""

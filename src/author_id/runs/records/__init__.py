@@ -1,0 +1,1 @@
+"""The stored records of runs and nodes, which commands read without importing Kedro."""

@@ -1,0 +1,88 @@
+"""Compare two runs: their parameters, inputs, libraries and out-of-fold log losses."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from author_id.errors import UserError
+from author_id.report.intervals import compute_mean_interval
+from author_id.runs.records.schema import RunRecord
+from author_id.runs.records.store import RunStore
+
+# These select how a run executes, and do not affect its results.
+_IGNORED_PARAMETERS = ("data_dir", "from_run", "recompute")
+_STANDARD_ERRORS_PER_MARGIN = 1.96
+
+
+@dataclass(frozen=True)
+class PairedChange:
+    """The mean change in log loss over the texts that both runs scored."""
+
+    mean: float
+    standard_error: float
+    text_count: int
+
+
+def find_differences(first: RunRecord, second: RunRecord) -> dict[str, tuple[Any, Any]]:
+    """Return both values of each differing setting, with None for one that a run lacks."""
+    before, after = dict(_iter_settings(first)), dict(_iter_settings(second))
+    return {
+        name: (before.get(name), after.get(name))
+        for name in before | after
+        if before.get(name) != after.get(name)
+    }
+
+
+def compute_paired_change(store: RunStore, first: RunRecord, second: RunRecord) -> PairedChange:
+    """Return the second run's log loss minus the first's; raise UserError if they cannot pair."""
+    before, after = (_load_losses(store, record) for record in (first, second))
+    if set(before["label"]) != set(after["label"]):
+        raise UserError("the runs have different labels")
+    pairs = before.merge(after, on=["id", "text", "label"], suffixes=("", "_after"))
+    if pairs["group"].nunique() < 2:
+        raise UserError("the runs share too few training texts")
+    changes = (pairs["loss_after"] - pairs["loss"]).to_numpy()
+    mean, _, high = compute_mean_interval(changes, pairs["group"].to_numpy())
+    return PairedChange(mean, (high - mean) / _STANDARD_ERRORS_PER_MARGIN, len(pairs))
+
+
+def _iter_settings(record: RunRecord) -> Iterator[tuple[str, Any]]:
+    parameters = {
+        name: value for name, value in record.parameters.items() if name not in _IGNORED_PARAMETERS
+    }
+    yield from _flatten_keys(parameters, "")
+    for name, hashes in record.inputs.items():
+        yield f"input {name}", " ".join(str(each)[:8] for each in hashes.values()) or None
+    yield "source code", record.code[:8]
+    yield from _flatten_keys(record.packages, "library ")
+
+
+def _flatten_keys(mapping: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in mapping.items():
+        if isinstance(value, dict):
+            yield from _flatten_keys(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _load_losses(store: RunStore, record: RunRecord) -> pd.DataFrame:
+    table = _load_table(store, record, "training_predictions")
+    label_indices = table.columns.get_indexer(pd.Index("p_" + table["label"].astype(str)))
+    probabilities = table.to_numpy()[np.arange(len(table)), label_indices].astype(float)
+    # Texts of one group, such as a book, are not independent observations.
+    groups = _load_table(store, record, "targets").groupby("document")["group"].first()
+    return table[["id", "text", "label"]].assign(
+        loss=-np.log(probabilities), group=table["id"].map(groups)
+    )
+
+
+def _load_table(store: RunStore, record: RunRecord, dataset: str) -> pd.DataFrame:
+    version = record.datasets.get(dataset)
+    content = store.read_file(version.path) if version and version.path else None
+    if content is None:
+        raise UserError(f"the run {record.id} has no {dataset!r}")
+    return pd.read_parquet(BytesIO(content))

@@ -1,0 +1,269 @@
+"""Record files: `runs/ID.json` for each run and `runs/steps/KEY.json` for each node."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from errno import EDQUOT, ENOSPC
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from author_id.errors import UserError, format_error, format_names
+from author_id.runs.records.schema import (
+    NodeRecord,
+    RunRecord,
+    UnreadableRecord,
+    UnsupportedFormatError,
+)
+from author_id.utils.files import open_atomic, validate_output
+from author_id.utils.filesystems import get_filesystem, is_remote, resolve_location
+from author_id.utils.redaction import redact_location
+
+RUN_ID = re.compile(r"\d{4}-\d\d-\d\dT\d\d\.\d\d\.\d\d\.\d{3}Z")
+_PARSE_ERRORS = (ValueError, TypeError, KeyError, AttributeError)
+# Kedro drops the host from a dataset's URL for every other protocol.
+CLOUD_PROTOCOLS = (
+    "abfs",
+    "abfss",
+    "adl",
+    "az",
+    "gcs",
+    "gdrive",
+    "gs",
+    "oci",
+    "oss",
+    "s3",
+    "s3a",
+    "s3n",
+)
+
+
+class RunStore:
+    """Reads and writes the run records and node records in one data directory."""
+
+    def __init__(self, data_dir: object, base_directory: Path | None = None) -> None:
+        """Resolve `data_dir` against `base_directory`, by default the working directory."""
+        location = resolve_location(data_dir, base_directory)
+        self.display_path: str = redact_location(location)
+        if is_remote(location):
+            _validate_protocol(location)
+        self.filesystem, root = get_filesystem(location)
+        self._root = posixpath.normpath(root)
+
+    def get_path(self, relative_path: str) -> str:
+        return f"{self._root}/{relative_path}"
+
+    def get_url(self, relative_path: str) -> str:
+        return self.filesystem.unstrip_protocol(self.get_path(relative_path))
+
+    def get_relative_path(self, filesystem: Any, path: str) -> str | None:
+        """Return `path` relative to the data directory, or None if it lies outside."""
+        path = posixpath.normpath(filesystem._strip_protocol(path))
+        if filesystem.protocol == self.filesystem.protocol and path.startswith(f"{self._root}/"):
+            return path.removeprefix(f"{self._root}/")
+        return None
+
+    def list_run_ids(self) -> list[str]:
+        """Return the ids of all recorded runs, the newest first."""
+        names = self._list_file_stems("runs", (".json", ".pruned"))
+        return sorted(set(filter(RUN_ID.fullmatch, names)), reverse=True)
+
+    def read_record(self, run_id: str) -> RunRecord | UnreadableRecord | None:
+        """Return the record of `run_id`, or None if it has no record file."""
+        for relative_path in (f"runs/{run_id}.json", f"runs/{run_id}.pruned"):
+            if (content := self.read_file(relative_path)) is not None:
+                break
+        else:
+            return None
+        later_format = None
+        try:
+            record = RunRecord.from_dict(json.loads(content))
+        except UnsupportedFormatError as error:
+            later_format = error.args[0]
+        except _PARSE_ERRORS:
+            pass
+        else:
+            if record.id == run_id:
+                is_pruned = relative_path.endswith(".pruned")
+                return replace(record, status="pruned") if is_pruned else record
+        return UnreadableRecord(
+            run_id, posixpath.join(self.display_path, relative_path), later_format
+        )
+
+    def read_records(
+        self, run_ids: Iterable[str] | None = None
+    ) -> Iterator[RunRecord | UnreadableRecord]:
+        """Yield the records of `run_ids` (default: all runs), including unreadable ones."""
+        return filter(
+            None, map(self.read_record, self.list_run_ids() if run_ids is None else run_ids)
+        )
+
+    def load_record(self, run_id: str) -> RunRecord | None:
+        """Like `read_record`, but raise UserError if the record is unreadable."""
+        return next(self.iter_records([run_id]), None)
+
+    def iter_records(self, run_ids: Iterable[str] | None = None) -> Iterator[RunRecord]:
+        """Yield records lazily, and raise UserError on reaching an unreadable one."""
+        for record in self.read_records(run_ids):
+            if isinstance(record, UnreadableRecord):
+                raise record.create_lookup_error()
+            yield record
+
+    def iter_complete_records(self, id_fragment: object = None) -> Iterator[RunRecord]:
+        """Yield the complete runs, newest first, or the one whose id contains `id_fragment`."""
+        if id_fragment is None:
+            return (record for record in self.iter_records() if record.status == "complete")
+        record = self.find_record(id_fragment)
+        if record.status != "complete":
+            raise UserError(
+                f"The run {record.id} is not complete; select a complete run from "
+                "`author-id runs list`."
+            )
+        return iter([record])
+
+    def find_record(self, id_fragment: object) -> RunRecord:
+        """Return the record of the one run whose id contains `id_fragment`."""
+        run_ids = self.list_run_ids()
+        matches = list(
+            self.read_records(run_id for run_id in run_ids if str(id_fragment) in run_id)
+        )
+        if len(matches) != 1:
+            problem = f"{len(matches)} runs have" if matches else "No run has"
+            raise UserError(
+                f"{problem} {format_names([id_fragment])} in the id, in {self.display_path}; "
+                "select one from `author-id runs list`."
+            )
+        if isinstance(matches[0], UnreadableRecord):
+            raise matches[0].create_error(
+                alternative=", or select another from `author-id runs list`"
+            )
+        return matches[0]
+
+    def find_latest_record(self, dataset: str, id_fragment: object = None) -> RunRecord | None:
+        """Return the record of the newest complete run that has `dataset`, or None."""
+        records = self.iter_complete_records(id_fragment)
+        return next((record for record in records if dataset in record.datasets), None)
+
+    def claim_run_id(self, record: RunRecord) -> bool:
+        """Write a new `record` and return True, or return False if its id is in use."""
+        lock_file = f"runs/{record.id}.lock"
+        # `makedirs` would create a bucket whose name is misspelt.
+        validate_output(self.get_url(f"runs/{record.id}.json"))
+        with self._translate_errors("written"):
+            self.filesystem.makedirs(self.get_path("runs/steps"), exist_ok=True)
+            # The lock is a separate file so that the record appears atomically: readers never see
+            # it empty, and neither a kill nor a full disk leaves a partial one.
+            try:
+                self.filesystem.open(self.get_path(lock_file), "xb").close()
+            except FileExistsError:
+                return False
+            except NotImplementedError:
+                # Not every file system can create a file exclusively.
+                pass
+        try:
+            if self.read_record(record.id):
+                return False
+            self.write_record(record)
+        finally:
+            self._remove_file(lock_file)
+        return True
+
+    def write_record(self, record: RunRecord) -> None:
+        self._write_file(f"runs/{record.id}.json", record)
+
+    def mark_pruned(self, run_id: str) -> None:
+        """Set the status `pruned` by renaming the record file, which works on a full disk."""
+        with self._translate_errors("written"), suppress(FileNotFoundError):
+            self.filesystem.mv(
+                self.get_path(f"runs/{run_id}.json"), self.get_path(f"runs/{run_id}.pruned")
+            )
+
+    def delete_record(self, run_id: str) -> None:
+        self._remove_file(f"runs/{run_id}.json")
+        self._remove_file(f"runs/{run_id}.pruned")
+
+    def list_node_keys(self) -> set[str]:
+        return set(self._list_file_stems("runs/steps"))
+
+    def read_node_record(self, key: str) -> NodeRecord | None:
+        """Return None for a missing or damaged node record, so that the node is recomputed."""
+        content = self.read_file(f"runs/steps/{key}.json")
+        with suppress(*_PARSE_ERRORS):
+            return NodeRecord.from_dict(json.loads(content)) if content else None
+        return None
+
+    def iter_node_records(self) -> Iterator[NodeRecord]:
+        return filter(None, map(self.read_node_record, self.list_node_keys()))
+
+    def write_node_record(self, node_record: NodeRecord) -> None:
+        self._write_file(f"runs/steps/{node_record.key}.json", node_record)
+
+    def delete_node_record(self, key: str) -> None:
+        self._remove_file(f"runs/steps/{key}.json")
+
+    def _list_file_stems(self, directory: str, suffixes: tuple[str, ...] = (".json",)) -> list[str]:
+        self.filesystem.invalidate_cache()
+        with self._translate_errors("read"), suppress(FileNotFoundError, NotADirectoryError):
+            paths = self.filesystem.ls(self.get_path(directory), detail=False)
+            return [PurePosixPath(path).stem for path in paths if path.endswith(suffixes)]
+        return []
+
+    def read_file(self, relative_path: str) -> bytes | None:
+        with self._translate_errors("read"), suppress(FileNotFoundError):
+            return self.filesystem.cat_file(self.get_path(relative_path))
+        return None
+
+    def _write_file(self, relative_path: str, content: RunRecord | NodeRecord) -> None:
+        with self._translate_errors("written"), open_atomic(self.get_url(relative_path)) as stream:
+            stream.write(_encode_json(content))
+
+    def _remove_file(self, relative_path: str) -> None:
+        with self._translate_errors("written"), suppress(FileNotFoundError):
+            self.filesystem.rm_file(self.get_path(relative_path))
+
+    @contextmanager
+    def _translate_errors(self, verb: str) -> Iterator[None]:
+        # Each remote file system defines its own exceptions, and not all derive from OSError.
+        try:
+            yield
+        except Exception as error:
+            # The traceback of a remote error can quote credentials.
+            raise self.translate_error(error, verb) from (
+                None if is_remote(self.display_path) else error
+            )
+
+    def translate_error(self, error: BaseException, verb: str = "written") -> UserError:
+        """Convert a file system `error` to a UserError; `verb` is "read" or "written"."""
+        if isinstance(error, UserError) and error.__cause__:
+            error = error.__cause__
+        if getattr(error, "errno", None) in (ENOSPC, EDQUOT):
+            return UserError(
+                f"The disk that holds {self.display_path} is full; free some space, for example "
+                "with `author-id runs prune`, and run again to resume."
+            )
+        reason = getattr(error, "strerror", None) or format_error(error)
+        return UserError(
+            f"The data directory {self.display_path} cannot be {verb} ({reason}); check its path "
+            "and permissions, or set another `data_dir`."
+        )
+
+
+def _validate_protocol(url: str) -> None:
+    """Reject a `data_dir` URL that Kedro's datasets would resolve to another location."""
+    protocol, _, remainder = url.partition("://")
+    has_host = not remainder.startswith("/")
+    if not protocol.isalnum() or (has_host and protocol not in CLOUD_PROTOCOLS):
+        raise UserError(
+            f"`data_dir` cannot be {redact_location(url)}: Kedro cannot store versioned datasets "
+            f"at a host with protocol {protocol!r}; use a local or mounted directory, or one of "
+            f"the protocols {', '.join(CLOUD_PROTOCOLS)}."
+        )
+
+
+def _encode_json(content: RunRecord | NodeRecord) -> bytes:
+    def convert_value(value: Any) -> Any:
+        return vars(value) if hasattr(value, "__dataclass_fields__") else str(value)
+
+    return json.dumps(content, default=convert_value).encode()

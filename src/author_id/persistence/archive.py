@@ -21,7 +21,7 @@ from author_id.utils.filesystems import open_input
 if TYPE_CHECKING:
     from author_id.verification.model import FittedVerifier
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _PRODUCT = "author-id"
 _MANIFEST_NAME = "model.json"
 _ZIP_ERRORS = (BadZipFile, OSError, EOFError, NotImplementedError, zlib.error, ZstdError)

@@ -5,6 +5,7 @@ changes the format and needs an entry here.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any
 
 from author_id.component import Component
@@ -56,25 +57,32 @@ _FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
     "word_grams": {"prune_from_order": None},
 }
 
+# The same two tables for format 2.
+_FORMAT_2_RENAMES: dict[str, Mapping[str, str | None]] = {}
+_FORMAT_2_DEFAULTS: dict[str, dict[str, Any]] = {}
+
+# The entry at index N converts format N + 1 to the next one.
+_MIGRATIONS = [(_FORMAT_1_RENAMES, _FORMAT_1_DEFAULTS), (_FORMAT_2_RENAMES, _FORMAT_2_DEFAULTS)]
+
 # Format 1 stored a skipped pretrained model as itself without weights, with this many channels.
 _PRETRAINED_CHANNEL_COUNTS = {"encoder": 1, "causal_model": CHANNEL_COUNT}
 
 
 def migrate_component(component: Component, format_version: int) -> Component:
     """Return `component`, as loaded from an archive of `format_version`, in the current format."""
-    if format_version > 1:
-        return component
     state = vars(component)
     # A user's subclass stores the attributes of its built-in base classes too.
-    for name in map(get_stored_name, type(component).__mro__):
-        for old_name, new_name in _FORMAT_1_RENAMES.get(name, {}).items():
+    names = [get_stored_name(base) for base in type(component).__mro__]
+    for (renames, defaults), name in product(_MIGRATIONS[format_version - 1 :], names):
+        for old_name, new_name in renames.get(name, {}).items():
             if old_name in state:
                 value = state.pop(old_name)
                 if new_name:
                     state[new_name] = value
         if any(key.endswith("_") for key in state):
-            state |= _FORMAT_1_DEFAULTS.get(name, {})
-        if name in _PRETRAINED_CHANNEL_COUNTS and "n_labels_" in state and "config_" not in state:
+            state |= defaults.get(name, {})
+    for name in _PRETRAINED_CHANNEL_COUNTS.keys() & names:
+        if format_version == 1 and "n_labels_" in state and "config_" not in state:
             skipped = SkippedModel("not applicable to the corpus", _PRETRAINED_CHANNEL_COUNTS[name])
             skipped.n_labels_ = state["n_labels_"]
             return skipped

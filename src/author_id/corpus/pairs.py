@@ -9,9 +9,11 @@ import pandas as pd
 
 from author_id.corpus.documents import as_documents, convert_to_pandas
 from author_id.errors import UserError, format_names
+from author_id.utils.diagnostics import add_notes, get_notes
 
 type PairInput = Iterable[Any] | pd.DataFrame
 
+_OPTIONAL_COLUMNS = "id", "author", "known_author", "series"
 _SAME_VALUES = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "same"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "different"], False),
@@ -23,11 +25,13 @@ class Pairs:
     """Texts, each stored once, and the pairs that refer to them.
 
     Attributes:
-        documents: The columns `document` and `text`. A labelled reference corpus also has `label`
-            and optionally `group`, and no pairs.
+        documents: The columns `document` and `text`, and for texts from files `source` (the path)
+            and `sha256` (of the file's bytes). A labelled reference corpus has `label` and
+            optionally `group`, and no pairs.
         table: One row for each pair: `id`, `known` (a tuple of indices of `documents`) and
-            `questioned` (one index). Optional columns are `same` (the ground truth) and `author`
-            (the name of the known author).
+            `questioned` (one index). Optional columns are `same` (the ground truth), `author`
+            (names of the known author, separated by slashes), `known_author` (which of several
+            known authors) and `series` (questioned texts that are judged together).
     """
 
     documents: pd.DataFrame
@@ -64,7 +68,7 @@ def as_pairs(X: PairInput) -> Pairs:
     if isinstance(X, pd.DataFrame):
         if missing := [name for name in ("known", "questioned") if name not in X]:
             raise UserError(f"The table of pairs has no column {format_names(missing)}; add it.")
-        columns = {name: X[name].astype("str").array for name in ("id", "author") if name in X}
+        columns = {name: X[name].astype("str").array for name in _OPTIONAL_COLUMNS if name in X}
         X = list(zip(X["known"], X["questioned"], strict=True))
     if not is_sequence(X):
         raise UserError(f"X is one {type(X).__name__}; pass a list of (known, questioned) pairs.")
@@ -94,6 +98,30 @@ def as_pairs(X: PairInput) -> Pairs:
         }
     )
     return Pairs(as_documents(list(indices)), table)
+
+
+def pair_documents(known: pd.DataFrame, questioned: pd.DataFrame) -> Pairs:
+    """Pair each of the `questioned` documents with the `known` documents of each `label`.
+
+    An `author` column of `known` holds the names that identify its author in the reference.
+    """
+    known = known.reset_index(drop=True)
+    authors = known.groupby("label", sort=False)
+    suspects = pd.DataFrame(
+        {
+            "known_author": authors["label"].first(),
+            "known": {label: tuple(rows.tolist()) for label, rows in authors.indices.items()},
+            "author": authors["author" if "author" in known else "label"].first(),
+        }
+    )
+    table = questioned.filter(["document", "series"]).rename(columns={"document": "id"})
+    table = table.assign(questioned=len(known) + np.arange(len(questioned))).merge(
+        suspects if len(suspects) > 1 else suspects.drop(columns="known_author"), how="cross"
+    )
+    columns = ["document", "text", "source", "sha256"]
+    documents = pd.concat([known.filter(columns), questioned.filter(columns)], ignore_index=True)
+    documents.attrs = table.attrs = {}
+    return Pairs(add_notes(documents, *get_notes(known), *get_notes(questioned)), table)
 
 
 def parse_same(values: Iterable[Any], subject: str) -> np.ndarray:

@@ -11,6 +11,7 @@ input:
   label: null
   group: null         # rows that share a value share a fold; false for no groups
   fold: null          # a column of fold numbers; false to ignore such a column
+  group_by: null      # texts to predict that share this column's value, or a subdirectory, get one row
   threshold: null     # the label becomes yes where the label column's number reaches this, else no
   encoding: null
   separator: null     # one character, or comma, tab, semicolon or pipe

@@ -36,6 +36,7 @@ class InputOptions(BaseModel):
     label: str | None = None
     group: str | Literal[False] | None = None
     fold: str | Literal[False] | None = None
+    group_by: str | None = None
     threshold: float | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -82,6 +83,7 @@ class InputOptions(BaseModel):
     def get_expected_headers(self) -> list[str]:
         """Return the headers that these options or the training table name."""
         configured_names = [self.id, *self.text, self.file, self.label, self.group, self.fold]
+        configured_names.append(self.group_by)
         training_headers = self.trained_on.headers if self.trained_on else []
         return [name for name in configured_names if name and not name.isdigit()] + training_headers
 

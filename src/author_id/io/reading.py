@@ -16,7 +16,11 @@ from author_id.io.layouts.directories import (
     FileReader,
     build_file_documents,
 )
-from author_id.io.layouts.file_documents import iter_file_documents, make_single_text_error
+from author_id.io.layouts.file_documents import (
+    add_file_series,
+    iter_file_documents,
+    make_single_text_error,
+)
 from author_id.io.layouts.ground_truth import look_up_labels
 from author_id.io.layouts.manifests import Manifest, find_directory_manifest, find_manifest
 from author_id.io.layouts.splits import Role
@@ -31,7 +35,7 @@ from author_id.io.tables.batches import (
 )
 from author_id.io.tables.columns import describe_columns, find_columns
 from author_id.io.tables.document_tables import LabelMode, build_documents
-from author_id.utils.diagnostics import add_notes
+from author_id.utils.diagnostics import add_notes, get_notes
 from author_id.utils.files import Location
 
 _COLUMN_DETECTION_ROWS = 5_000
@@ -61,7 +65,7 @@ def read_test_documents(
 def iter_upload(name: str, data: bytes, options: InputOptions) -> Iterator[pd.DataFrame]:
     """Yield unlabelled documents from the `data` of a file called `name`, with no disk access."""
     file = File(name, name, len(data), partial(BytesIO, data))
-    return _iter_batches(unwrap_source(file), options, "ignored", _COLUMN_DETECTION_ROWS)
+    return _iter_unlabelled(unwrap_source(file), options, _COLUMN_DETECTION_ROWS)
 
 
 def iter_documents(
@@ -69,11 +73,7 @@ def iter_documents(
 ) -> Iterator[pd.DataFrame]:
     """Yield unlabelled documents in batches of up to `batch_rows`; `-` is standard input."""
     options = options or InputOptions()
-    source = locate_split(path, "test", options)
-    for documents in _iter_batches(source, options, "ignored", batch_rows):
-        for start in range(0, max(len(documents), 1), batch_rows):
-            yield documents.iloc[start : start + batch_rows].reset_index(drop=True)
-            documents.attrs["notes"] = []
+    yield from _iter_unlabelled(locate_split(path, "test", options), options, batch_rows)
 
 
 def list_source_paths(path: str, role: Role, options: InputOptions) -> list[str]:
@@ -110,6 +110,24 @@ def get_source_columns(documents: pd.DataFrame) -> Columns | None:
     return Columns(**columns) if columns else None
 
 
+def _iter_unlabelled(
+    source: File | Directory, options: InputOptions, batch_rows: int
+) -> Iterator[pd.DataFrame]:
+    """Yield batches of about `batch_rows`; a batch contains every row of each of its series."""
+    if options.group_by:
+        documents = _read_source(source, options, "ignored")
+        sizes = documents.groupby("series", sort=False).size()
+        batch_numbers = documents["series"].map((sizes.cumsum() - sizes) // batch_rows)
+        for number, batch in documents.groupby(batch_numbers):
+            batch.attrs["notes"] = [] if number else get_notes(documents)
+            yield batch.reset_index(drop=True)
+        return
+    for documents in _iter_batches(source, options, "ignored", batch_rows):
+        for start in range(0, max(len(documents), 1), batch_rows):
+            yield documents.iloc[start : start + batch_rows].reset_index(drop=True)
+            documents.attrs["notes"] = []
+
+
 def _is_table(source: File | Directory) -> bool:
     if isinstance(source, Directory):
         return source.is_parquet_dataset
@@ -134,7 +152,7 @@ def _iter_batches(
         batches = _iter_table_documents(source, None, options, label_mode, batch_rows)
     elif (
         isinstance(source, Directory)
-        and label_mode != "ignored"
+        and (label_mode != "ignored" or options.group_by)
         and (manifest := find_directory_manifest(source, options))
     ):
         batches = _iter_table_documents(manifest.file, manifest, options, label_mode, batch_rows)
@@ -164,6 +182,8 @@ def _iter_table_documents(
         if is_training:
             raise make_single_text_error(source)
         documents = build_file_documents([(source.name, head.text, "")], options)
+        if options.group_by:
+            documents = add_file_series(documents, options.group_by)
         yield add_notes(documents.drop(columns="label"), *head.notes)
         return
     remaining_tables = (table for table in tables if not isinstance(table, PlainText))

@@ -32,10 +32,20 @@ def iter_file_documents(
             groups = _infer_groups(source, files, labels, options, notes)
         has_labels = labels is not None
     for batch in iter_file_batches(files, labels, options, batch_rows, source.display_path):
+        if options.group_by and label_mode != "required":
+            batch = add_file_series(batch, options.group_by)
         if groups:
             batch["group"] = batch["document"].map(groups).fillna("").astype("str")
         yield add_notes(batch if has_labels else batch.drop(columns="label"), *notes)
         notes = []
+
+
+def add_file_series(documents: pd.DataFrame, group_by: str) -> pd.DataFrame:
+    """Add `series`: the top-level directory, or else the file; or the sender in a mailbox."""
+    series = documents["document"].str.replace(r"/.*|#\d+$", "", regex=True)
+    if group_by.lower() in ("sender", "from"):
+        series = documents["label"].where(documents["label"] != "", series)
+    return documents.assign(series=series)
 
 
 def _infer_labels(

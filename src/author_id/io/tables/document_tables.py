@@ -21,11 +21,12 @@ from author_id.io.tables.column_names import (
     get_conventional_names,
     normalise_column_name,
 )
+from author_id.io.tables.columns import find_configured_column
 from author_id.utils.diagnostics import get_notes
 
 LabelMode = Literal["required", "optional", "ignored"]
 
-_RESERVED_COLUMNS = ("document", "text", "label", "group", "fold", "file")
+_RESERVED_COLUMNS = ("document", "text", "label", "group", "fold", "file", "series")
 
 
 def build_documents(
@@ -70,6 +71,11 @@ def build_documents(
         output_columns["group"] = groups.mask(groups == "", "document " + ids)
     if columns.fold:
         output_columns["fold"] = clean_cells(table[columns.fold])
+    if label_mode != "required" and options.group_by:
+        series = clean_cells(
+            table[find_configured_column(table, options, "group_by", display_path)]
+        )
+        output_columns["series"] = series.mask(series == "", "document " + ids)
     for name in _select_passthrough_columns(columns, options, label_mode):
         if name in table:
             output_columns[f"{name}_column" if name in _RESERVED_COLUMNS else name] = (

@@ -9,6 +9,8 @@ training:
   fold_count: 5       # the folds of cross-validation, unless the input has a fold column
   seed: 0             # the seed for assigning texts to folds
   class_prior: auto   # empirical, uniform, or auto: uniform for long documents
+  profile: auto       # short_texts, long_documents, or auto: by the share of long documents
+  closed_set: false   # true if the labels cover every text, as in a contest or a spam filter
 
 # Combines the models' scores. Any classifier with predict_proba can replace it.
 stacker:

@@ -1,4 +1,6 @@
 train: data/01_raw/dacon
+training:
+  closed_set: true
 input:
   where_to_get: >-
     download train.csv, test_x.csv and sample_submission.csv from

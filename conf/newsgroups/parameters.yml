@@ -1,4 +1,6 @@
 train: data/01_raw/newsgroups
+training:
+  closed_set: true
 input:
   where_to_get: >-
     download 20 Newsgroups from http://qwone.com/~jason/20Newsgroups/ and unpack it so that

@@ -1,4 +1,6 @@
 train: data/01_raw/petitions
+training:
+  closed_set: true
 input:
   text: [title, content]
   label: count

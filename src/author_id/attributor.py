@@ -73,9 +73,12 @@ class Attributor(ClassifierMixin, BaseEstimator):
         documents["label"] = raw_labels.astype("str")
         if groups is not None:
             documents["group"] = convert_to_column(groups, "groups", len(documents)).astype("str")
+        options = configuration.plan.training
         pipeline, self.notes_ = fit_pipeline(
             configuration.plan,
-            validate_training_documents(documents, merge_labels=False),
+            validate_training_documents(
+                documents, options.profile, options.closed_set, merge_labels=False
+            ),
             configuration.load_resources(),
         )
         raw_by_text = dict(zip(documents["label"], raw_labels.tolist(), strict=True))

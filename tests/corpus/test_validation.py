@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from author_id.corpus import limits
+from author_id.corpus.profile import get_profile
 from author_id.corpus.validation import validate_training_documents
 from author_id.errors import UserError
 from author_id.utils.diagnostics import get_notes
@@ -46,7 +47,7 @@ def test_one_long_document_per_label_is_valid():
     validated = validate_training_documents(
         make_documents([("a " * 9000, "Poe"), ("b " * 9000, "Shelley")])
     )
-    assert (len(validated), get_notes(validated)) == (2, [])
+    assert (len(validated), get_notes(validated)) == (2, [get_profile(validated).describe()])
 
 
 @pytest.mark.parametrize(

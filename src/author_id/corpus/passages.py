@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from author_id.component import Transformer
-from author_id.text.lengths import LONG_DOCUMENT_CHARACTERS, has_long_documents
+from author_id.corpus.profile import LONG_DOCUMENT_CHARACTERS, get_profile
 from author_id.text.views import get_texts
 from author_id.utils.diagnostics import add_notes
 
@@ -25,7 +25,8 @@ class PassageCutter(Transformer):
     """Splits long documents into passages of approximately equal length.
 
     In a long-document corpus, every document longer than 1.5 passages is split. In a short-text
-    corpus, only texts much longer than the training texts are split.
+    corpus, only texts much longer than the training texts are split. A mixed corpus profile
+    interpolates between the two.
 
     Args:
         size: The passage length in characters for a long-document corpus. A small corpus gets
@@ -45,19 +46,14 @@ class PassageCutter(Transformer):
         self.size = size
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
-        texts, min_size = get_texts(X, "text"), min(self.size, _MIN_PASSAGE_SIZE)
-        if has_long_documents(texts):
-            self.size_ = int(
-                np.clip(sum(map(len, texts)) / _TARGET_PASSAGE_COUNT, min_size, self.size)
-            )
-            self.max_uncut_length_ = 1.5 * self.size_
-        else:
-            percentile_99_length = int(np.percentile([0, *map(len, texts)], 99))
-            self.size_ = max(min_size, min(percentile_99_length, LONG_DOCUMENT_CHARACTERS))
-            self.max_uncut_length_ = max(
-                1.5 * self.size_,
-                min(_OUTLIER_LENGTH_RATIO * percentile_99_length, _MAX_UNCUT_LENGTH),
-            )
+        lengths, min_size = [*map(len, get_texts(X, "text"))], min(self.size, _MIN_PASSAGE_SIZE)
+        long_size = int(np.clip(sum(lengths) / _TARGET_PASSAGE_COUNT, min_size, self.size))
+        percentile_99_length = int(np.percentile([0, *lengths], 99))
+        short_size = max(min_size, min(percentile_99_length, LONG_DOCUMENT_CHARACTERS))
+        outlier_length = min(_OUTLIER_LENGTH_RATIO * percentile_99_length, _MAX_UNCUT_LENGTH)
+        profile = get_profile(X)
+        self.size_ = int(profile.interpolate(short_size, long_size))
+        self.max_uncut_length_ = max(1.5 * self.size_, profile.interpolate(outlier_length, 0))
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -79,7 +75,7 @@ class PassageCutter(Transformer):
 
     def _is_long_text_column(self, column: pd.Series) -> bool:
         """Return whether to split `column` too; a copy per passage would use quadratic memory."""
-        if column.name in ("document", "file", "group", "fold"):
+        if column.name in ("document", "file", "group", "fold", "series"):
             return False
         return pd.api.types.is_string_dtype(column) and column.str.len().max() > self.size_
 

@@ -4,11 +4,18 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, StrictBool
 
 from author_id.corpus.folds import MAX_USER_FOLDS, assign_folds
+from author_id.corpus.profile import CorpusProfile, ProfileName, get_profile
 from author_id.errors import UserError, format_names
 from author_id.utils.diagnostics import add_notes, get_notes
+
+_PRIOR_NOTES: dict[float, str] = {
+    0: "The prior of each label is its share of the training texts.",
+    1: "Every label has the same prior, however much text it has.",
+}
+_MIXED_PRIOR_NOTE = "The prior lies between uniform and each label's share of the training texts."
 
 
 class TrainingOptions(BaseModel):
@@ -19,6 +26,8 @@ class TrainingOptions(BaseModel):
     fold_count: int = Field(default=5, ge=2, le=MAX_USER_FOLDS)
     seed: NonNegativeInt = 0
     class_prior: Literal["auto", "empirical", "uniform"] = "auto"
+    profile: ProfileName = "auto"
+    closed_set: StrictBool = False
 
 
 def make_targets(
@@ -40,8 +49,9 @@ def make_targets(
             "group": folds["group"].to_numpy(),
         }
     )
+    passage_counts = np.bincount(document_indices)[document_indices]
     targets["weight"], prior_note = _compute_passage_weights(
-        labels.codes, np.bincount(document_indices)[document_indices], options.class_prior
+        labels.codes, passage_counts, get_profile(documents), options.class_prior
     )
     return add_notes(targets, *get_notes(folds), prior_note)
 
@@ -64,17 +74,13 @@ def _reject_labels_without_text(passages: pd.DataFrame, labels: pd.Categorical) 
 
 
 def _compute_passage_weights(
-    y: np.ndarray, passage_counts: np.ndarray, class_prior: str
+    y: np.ndarray, passage_counts: np.ndarray, profile: CorpusProfile, class_prior: str
 ) -> tuple[np.ndarray, str]:
     """Return the passage weights and a note; `passage_counts` is per passage's document."""
-    has_long_documents = np.mean(passage_counts > 1) > 0.5
     # Passages of one document are correlated, and document length must not affect the prior.
-    weights = passage_counts**-0.5 if has_long_documents else 1 / passage_counts
-    label_totals = np.bincount(y, weights)
-    if class_prior == "uniform" or (class_prior == "auto" and has_long_documents):
-        prior = np.ones(len(label_totals))
-        note = "Every label has the same prior, however much text it has."
-    else:
-        prior = np.bincount(y, 1 / passage_counts)
-        note = "The prior of each label is its share of the training texts."
+    weights = passage_counts ** -profile.interpolate(1.0, 0.5)
+    label_totals, text_counts = np.bincount(y, weights), np.bincount(y, 1 / passage_counts)
+    uniformity = {"empirical": 0, "uniform": 1, "auto": profile.long_weight}[class_prior]
+    prior = text_counts ** (1 - uniformity)
+    note = _PRIOR_NOTES.get(uniformity, _MIXED_PRIOR_NOTE)
     return weights * (prior / prior.mean() * label_totals.mean() / label_totals)[y], note

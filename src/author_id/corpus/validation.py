@@ -5,8 +5,8 @@ import pandas as pd
 from author_id.corpus import limits
 from author_id.corpus.labels import merge_spellings
 from author_id.corpus.limits import make_length_error
+from author_id.corpus.profile import LONG_DOCUMENT_CHARACTERS, ProfileName, add_profile
 from author_id.errors import UserError, format_names
-from author_id.text.lengths import LONG_DOCUMENT_CHARACTERS
 from author_id.utils.diagnostics import add_notes
 
 # A label below both thresholds is trained on, with a warning.
@@ -14,8 +14,13 @@ _MIN_RECOMMENDED_TEXTS = 5
 _MIN_RECOMMENDED_CHARACTERS = 1_000
 
 
-def validate_training_documents(documents: pd.DataFrame, merge_labels: bool = True) -> pd.DataFrame:
-    """Return the usable rows with notes; `merge_labels` unifies the spellings of each label."""
+def validate_training_documents(
+    documents: pd.DataFrame,
+    profile: ProfileName = "auto",
+    closed_set: bool = False,
+    merge_labels: bool = True,
+) -> pd.DataFrame:
+    """Return the usable rows with notes and a profile; `merge_labels` unifies label spellings."""
     labels = documents["label"].astype("str").fillna("")
     labels, notes = merge_spellings(labels) if merge_labels else (labels, [])
     texts = documents["text"].astype("str").fillna("").str.strip()
@@ -41,7 +46,8 @@ def validate_training_documents(documents: pd.DataFrame, merge_labels: bool = Tr
     notes += _validate_label_sizes(
         labels[~is_unlabelled], lengths.where(is_retained, 0)[~is_unlabelled]
     )
-    return add_notes(documents.assign(label=labels)[is_retained].reset_index(drop=True), *notes)
+    retained = documents.assign(label=labels)[is_retained].reset_index(drop=True)
+    return add_profile(add_notes(retained, *notes), profile, closed_set)
 
 
 def validate_unique_ids(ids: pd.Series, split_name: str) -> None:

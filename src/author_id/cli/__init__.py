@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from author_id.errors import UserError, find_user_error
+from author_id.errors import find_user_error, format_error
 from author_id.utils.escaping import escape_control_characters, escape_unencodable_output
+from author_id.utils.file_record import record_files
 from author_id.utils.redaction import redact_text
 
 # Imports create about a million long-lived objects, which the garbage collector would rescan.
@@ -28,7 +29,7 @@ cli = click.Group()
 
 
 class _CommandGroup(click.Group):
-    """Imports a command when it is needed, and reports a `UserError` without a traceback."""
+    """Imports a command when needed, records its files, and reports its errors in one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMAND_NAMES)
@@ -40,15 +41,24 @@ class _CommandGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
-        except (UserError, MemoryError) as error:
-            message = escape_control_characters(str(find_user_error(error)))
-            raise click.ClickException(message) from None
+            with record_files():
+                return super().invoke(ctx)
         except click.UsageError as error:
             # Usage errors quote the arguments.
             if (message := redact_text(error.format_message())) != error.format_message():
                 raise click.UsageError(message, error.ctx) from None
             raise
+        except BrokenPipeError:
+            # click exits without a message when the reader of a pipe has closed it.
+            raise
+        except Exception as error:
+            if user_error := find_user_error(error):
+                message = str(user_error)
+            elif isinstance(error, OSError):
+                message = f"A file operation failed ({format_error(error)})."
+            else:
+                raise
+            raise click.ClickException(escape_control_characters(message)) from None
 
 
 @click.group(

@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from author_id.cli import options
+from author_id.cli.messages import print_notes
+from author_id.cli.options import POSITIVE_INTEGER
 from author_id.errors import UserError, format_names
-from author_id.utils.redaction import redact_location
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_POSITIVE_INTEGER = click.IntRange(min=1)
 
 
 @click.command()
@@ -19,24 +18,24 @@ _POSITIVE_INTEGER = click.IntRange(min=1)
 @options.data_dir
 @options.model
 @options.run
-@click.option("--output", metavar="FILE.html", help="Also write an HTML page.")
-@click.option("--series", metavar="FILE.csv", help="Write the rolling windows' probabilities.")
-@click.option("--spans", metavar="FILE.csv", help="Write the spans by author.")
+@options.make_output_option("--output", "page", "Also write an HTML page.")
+@options.make_output_option("--series", "table", "Write the rolling windows' probabilities.")
+@options.make_output_option("--spans", "table", "Write the spans by author.")
 @click.option("--against", metavar="LABEL", help="The rival label.  [default: the runner-up]")
 @click.option("--open-set", is_flag=True, help="Mark texts and spans by an unknown author.")
 @click.option("--id", "ids", multiple=True, help="Explain this text of INPUT. May be repeated.")
 @click.option(
-    "--limit", type=_POSITIVE_INTEGER, default=10, show_default=True, help="Maximum texts."
+    "--limit", type=POSITIVE_INTEGER, default=10, show_default=True, help="Maximum texts."
 )
 @click.option(
     "--words",
-    type=_POSITIVE_INTEGER,
+    type=POSITIVE_INTEGER,
     default=1000,
     show_default=True,
     help="Words to score per text.",
 )
 @click.option(
-    "--window", type=_POSITIVE_INTEGER, help="Words in a rolling window.  [default: up to 1000]"
+    "--window", type=POSITIVE_INTEGER, help="Words in a rolling window.  [default: up to 1000]"
 )
 @options.trust
 @options.env
@@ -60,17 +59,10 @@ def explain(
     from rich.console import Console
 
     from author_id.cli import inputs
-    from author_id.cli.overwrite_guard import reject_overwrite
     from author_id.evidence import console, explanation, page, tables
-    from author_id.utils.escaping import escape_control_characters
-    from author_id.utils.files import open_atomic
+    from author_id.io.output.writing import write_text
 
-    pipeline, batches = inputs.load_model_and_texts(path, texts, output, **settings)
-    model_location = inputs.find_model_location(
-        *map(settings.get, ("model", "data_dir", "run", "env"))
-    )
-    for target in series, spans:
-        reject_overwrite(target, [path, model_location])
+    pipeline, batches = inputs.load_model_and_texts(path, texts, **settings)
     terminal, explanations = Console(highlight=False), []
     for document in _select_by_id(batches, ids) if ids else _select_first(batches, limit):
         explanations.append(
@@ -79,15 +71,13 @@ def explain(
             )
         )
         console.show(explanations[-1], terminal)
-    for target, format_output in [
-        (output, page.render_explanations),
-        (series, tables.format_series),
-        (spans, tables.format_spans),
-    ]:
-        if target:
-            with open_atomic(target) as stream:
-                stream.write(format_output(explanations).encode())
-            click.echo(escape_control_characters(f"Wrote {redact_location(target)}."), err=True)
+    if output:
+        write_text(output, page.render_explanations(explanations), "page")
+    if series:
+        write_text(series, tables.format_series(explanations), "table")
+    if spans:
+        write_text(spans, tables.format_spans(explanations), "table")
+    print_notes(*(f"Wrote {location}." for location in (output, series, spans) if location))
 
 
 def _select_first(batches: Iterable[pd.DataFrame], limit: int) -> list[pd.DataFrame]:

@@ -5,16 +5,16 @@ from typing import Any
 import click
 
 from author_id.cli import options
+from author_id.cli.messages import print_notes
+from author_id.cli.options import POSITIVE_INTEGER
 from author_id.errors import UserError
 from author_id.utils.escaping import escape_control_characters
 from author_id.utils.redaction import redact_location
 
-_POSITIVE_INTEGER = click.IntRange(min=1)
-
 
 @click.command()
 @click.argument("corpus")
-@click.option("--clusters", type=_POSITIVE_INTEGER, help="The cluster count.  [default: automatic]")
+@click.option("--clusters", type=POSITIVE_INTEGER, help="The cluster count.  [default: automatic]")
 @click.option(
     "--contrast",
     nargs=2,
@@ -35,7 +35,7 @@ _POSITIVE_INTEGER = click.IntRange(min=1)
     show_default=True,
     help="Character and word n-grams, Cosine Delta or Burrows's Delta.",
 )
-@click.option("--features", type=_POSITIVE_INTEGER, help="Use this many most frequent features.")
+@click.option("--features", type=POSITIVE_INTEGER, help="Use this many most frequent features.")
 @click.option(
     "--culling",
     type=click.FloatRange(0, 100),
@@ -44,56 +44,48 @@ _POSITIVE_INTEGER = click.IntRange(min=1)
 )
 @click.option(
     "--sample-length",
-    type=_POSITIVE_INTEGER,
+    type=POSITIVE_INTEGER,
     metavar="WORDS",
     help="Split each text into samples of this length.",
 )
 @click.option(
     "--segment-length",
-    type=_POSITIVE_INTEGER,
+    type=POSITIVE_INTEGER,
     metavar="WORDS",
     help="The length of Zeta's segments.  [default: up to 2000]",
 )
-@click.option("--max-texts", type=_POSITIVE_INTEGER, help="Select this many texts at random.")
+@click.option("--max-texts", type=POSITIVE_INTEGER, help="Select this many texts at random.")
 @options.encoding
 @options.params
 def explore(
     corpus: str, output_dir: str, params: dict[str, Any], encoding: str | None, **parameters: Any
 ) -> None:
     """Cluster the texts of CORPUS by style. Labels are optional."""
-    from author_id.cli.overwrite_guard import reject_overwrite
     from author_id.exploration.steps import INPUT_DATASET, PARAMETER_DATASETS
     from author_id.exploration.texts import read_corpus
     from author_id.graph.executor import Executor
     from author_id.io.options import InputOptions
+    from author_id.io.output.writing import write_directory
     from author_id.report.exploration_files import STEPS
     from author_id.utils.diagnostics import get_notes
-    from author_id.utils.files import open_atomic
 
-    params = options.merge_options(params, encoding)
-    if invalid_names := set(params) - {"input"}:
-        raise UserError(f"`{invalid_names.pop()}` is invalid; here --set takes only input.NAME.")
+    input_parameters = options.get_input_parameters(options.merge_options(params, encoding))
     _reject_output_in_corpus(output_dir, corpus)
     inputs = {dataset: parameters[name] for name, dataset in PARAMETER_DATASETS.items()}
-    inputs[INPUT_DATASET] = read_corpus(corpus, InputOptions.from_parameters(params.get("input")))
+    inputs[INPUT_DATASET] = read_corpus(corpus, InputOptions.from_parameters(input_parameters))
     executor = Executor(STEPS, inputs, ["explore.files", "explore.samples", "explore.summary"])
     files, samples, summary = executor.run(inputs, progress_description="steps").values()
 
-    paths = {name: f"{output_dir.rstrip('/')}/{name}" for name in files}
-    for path in paths.values():
-        reject_overwrite(path, [corpus])
-    for name, path in paths.items():
-        with open_atomic(path) as stream:
-            stream.write(files[name].encode())
-    for note in get_notes(samples):
-        click.echo(escape_control_characters(note), err=True)
+    write_directory(output_dir, files)
+    print_notes(*get_notes(samples))
     click.echo(
         f"{summary['method']}: {summary['text_count']:,} texts in "
         f"{summary['cluster_count']:,} cluster(s)."
     )
     if "adjusted_rand_index" in summary:
         click.echo(f"Adjusted Rand index against the labels: {summary['adjusted_rand_index']:z.3f}")
-    click.echo(escape_control_characters(f"Report: {redact_location(paths['report.html'])}"))
+    report = redact_location(f"{output_dir.rstrip('/')}/report.html")
+    click.echo(escape_control_characters(f"Report: {report}"))
 
 
 def _reject_output_in_corpus(output_dir: str, corpus: str) -> None:

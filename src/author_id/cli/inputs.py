@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-import click
-
-from author_id.cli.options import merge_options
-from author_id.cli.overwrite_guard import reject_overwrite, reject_stdout_to_input
+from author_id.cli.messages import print_notes
+from author_id.cli.options import get_input_parameters, merge_options
+from author_id.corpus.documents import as_documents
 from author_id.errors import UserError
 from author_id.persistence.archive import load_model
 from author_id.runs.records.data_directory import find_model_location
-from author_id.utils.escaping import escape_control_characters
+from author_id.utils.diagnostics import get_notes, take_new_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,13 +20,12 @@ if TYPE_CHECKING:
 def load_model_and_texts(
     path: str | None,
     texts: tuple[str, ...],
-    output: str | None,
     *,
     model: str | None,
     data_dir: str | None,
     run: str | None,
     trust: tuple[str, ...],
-    env: str | None = None,
+    env: str | None,
     **settings: Any,
 ) -> tuple[FittedPipeline, Iterator[pd.DataFrame]]:
     """Return the fitted pipeline, and lazy batches of the documents in `path` or `texts`."""
@@ -35,35 +33,21 @@ def load_model_and_texts(
         raise UserError(
             "Give either INPUT (a file, a directory, or - for standard input) or --text."
         )
-    location = find_model_location(model, data_dir, run, env)
-    reject_overwrite(output, [path, location])
-    reject_stdout_to_input([path, location])
-    pipeline, _ = load_model(location, trust)
-    return pipeline, _iter_batches(path, texts, pipeline.input_options, merge_options(**settings))
+    input_parameters = get_input_parameters(merge_options(**settings))
+    if texts and input_parameters.get("group_by"):
+        raise UserError("--group-by needs a table or a directory as INPUT; --text has no columns.")
+    pipeline, _ = load_model(find_model_location(model, data_dir, run, env), trust)
+    if path is None:
+        return pipeline, iter([as_documents(texts)])
+    return pipeline, _iter_batches(path, pipeline.input_options | input_parameters)
 
 
-def _iter_batches(
-    path: str | None,
-    texts: tuple[str, ...],
-    training_options: dict[str, Any],
-    params: dict[str, Any],
-) -> Iterator[pd.DataFrame]:
+def _iter_batches(path: str, input_parameters: dict[str, Any]) -> Iterator[pd.DataFrame]:
     """Yield batches of documents, and print their diagnostics to standard error."""
-    from author_id.corpus.documents import as_documents
     from author_id.io.options import InputOptions
     from author_id.io.reading import iter_documents
-    from author_id.utils.diagnostics import get_notes, take_new_notes
 
-    if path is None:
-        yield as_documents(texts)
-        return
-    if invalid_names := set(params) - {"input"}:
-        raise UserError(
-            f"The saved model fixes `{invalid_names.pop()}`; here --set takes only input.NAME."
-        )
-    options = InputOptions.from_parameters(training_options | params.get("input", {}))
     seen_notes: set[str] = set()
-    for batch in iter_documents(path, options):
-        for note in take_new_notes(get_notes(batch), seen_notes):
-            click.echo(escape_control_characters(note), err=True)
+    for batch in iter_documents(path, InputOptions.from_parameters(input_parameters)):
+        print_notes(*take_new_notes(get_notes(batch), seen_notes))
         yield batch

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from author_id.errors import UserError
-from author_id.utils.files import resolve_output_path, validate_output
+from author_id.utils.files import _resolve_output_path as resolve_output_path
+from author_id.utils.files import validate_output
 from author_id.utils.filesystems import (
     get_filesystem,
     is_remote,

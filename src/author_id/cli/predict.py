@@ -1,6 +1,5 @@
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,11 +17,10 @@ if TYPE_CHECKING:
 @options.model
 @options.run
 @options.env
-@click.option(
-    "--output",
-    metavar="FILE",
-    help="A .csv, .tsv, .jsonl, .parquet or .xlsx file to write.  [default: CSV on stdout]",
+@options.make_output_option(
+    "--output", "table", "A .csv, .tsv, .jsonl, .parquet or .xlsx file.  [default: CSV on stdout]"
 )
+@options.group_by
 @click.option("--open-set", is_flag=True, help="Predict <unknown> if no known author matches.")
 @click.option(
     "--escape-formulas/--no-escape-formulas",
@@ -46,23 +44,19 @@ def predict(
     """Predict the author of each text in INPUT: a table, text file, directory, or - for stdin."""
     from author_id.cli import inputs
 
-    pipeline, batches = inputs.load_model_and_texts(path, texts, output, **settings)
+    pipeline, batches = inputs.load_model_and_texts(path, texts, **settings)
 
     from author_id.io.output.formats import OutputFormat
+    from author_id.io.output.writing import write_table
     from author_id.runs.execution.cluster import use_cluster
     from author_id.runs.execution.dask_client import connect_to_scheduler
     from author_id.runs.execution.prediction import iter_prediction_tables
-    from author_id.utils.files import open_atomic
 
-    output_format = OutputFormat.from_location(output) if output else OutputFormat()
-    with ExitStack() as stack:
-        if scheduler:
-            stack.enter_context(use_cluster(connect_to_scheduler(scheduler)))
-        stream = stack.enter_context(open_atomic(output)) if output else sys.stdout.buffer
+    with use_cluster(connect_to_scheduler(scheduler)) if scheduler else nullcontext():
         tables = iter_prediction_tables(pipeline, batches, open_set)
-        if escape_formulas and output_format.is_delimited:
+        if escape_formulas and OutputFormat.from_location(output).is_delimited:
             tables = _report_escaped_ids(tables)
-        output_format.write_tables(tables, stream, escape_formulas)
+        write_table(output, tables, escape_formulas)
 
 
 def _report_escaped_ids(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:

@@ -1,7 +1,6 @@
 """`author-id train`."""
 
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,6 +8,7 @@ import click
 from author_id.cli import options
 from author_id.cli.kedro_session import RUNNERS, run_pipeline
 from author_id.errors import UserError
+from author_id.utils.file_record import record_input
 
 if TYPE_CHECKING:
     from author_id.configuration import Configuration
@@ -22,7 +22,7 @@ _INPUT_PARAMETERS = ("train", "test", "answers")
 @click.option("--answers", metavar="FILE", help="The test texts' labels, only to score them.")
 @click.option("--preset", metavar="NAME", help="fast (the default), classic, neural or best.")
 @options.data_dir
-@click.option("--submission", metavar="FILE", help="Write the submission here too.")
+@options.make_output_option("--submission", "table", "Write the submission here too.")
 @click.option(
     "--recompute", is_flag=True, default=None, help="Execute every node; reuse no output."
 )
@@ -39,11 +39,8 @@ def train(
     **settings: Any,
 ) -> None:
     """Train on TRAIN, a table or a directory of texts. Without TRAIN, run the sample."""
-    from author_id.cli.overwrite_guard import reject_stdout_to_input
-
     params = options.merge_options(**settings)
-    reject_stdout_to_input(str(params[name]) for name in _INPUT_PARAMETERS if params.get(name))
-    validate = partial(_validate_submission_path, submission) if submission else None
+    validate = partial(_validate_inputs, has_submission=bool(submission))
     if scheduler is None:
         outputs = run_pipeline("ensemble", env, params, runner or "sequential", validate)
     elif runner in (None, "dask"):
@@ -51,27 +48,41 @@ def train(
     else:
         raise UserError(f"--scheduler requires the Dask runner; remove `--runner {runner}`.")
     if submission:
-        from author_id.runs.console import format_dataset_location, print_line
-        from author_id.utils.files import open_atomic
-        from author_id.utils.filesystems import open_input
-
-        with (
-            open_atomic(submission) as target,
-            open_input(format_dataset_location(outputs["submission"])) as source,
-        ):
-            target.write(source.read())
-        print_line(f"Copied the submission to {submission}.")
+        _copy_submission(outputs["submission"], submission)
 
 
-def _validate_submission_path(path: str, configuration: Configuration) -> None:
-    from author_id.cli.overwrite_guard import reject_overwrite
+def _validate_inputs(configuration: Configuration, has_submission: bool) -> None:
+    """Record the inputs before the run, whose nodes may be reused or run in other processes."""
     from author_id.io.sources import locate_source
 
     parameters = configuration["parameters"]
-    inputs = [str(parameters[name]) for name in _INPUT_PARAMETERS if parameters[name] is not None]
-    reject_overwrite(path, chain(inputs, configuration.iter_input_locations()))
+    for name in _INPUT_PARAMETERS:
+        if parameters[name] is not None:
+            record_input(parameters[name])
+    if not has_submission:
+        return
+    for location in configuration.iter_input_locations():
+        record_input(location)
     if not configuration.has_test_input:
         # A missing training path also has no test input, so report that error first.
         if parameters["train"] is not None:
-            locate_source(inputs[0], parameters["input"]["where_to_get"])
+            locate_source(str(parameters["train"]), parameters["input"]["where_to_get"])
         raise UserError("A submission needs texts to predict; name them with --test.")
+
+
+def _copy_submission(dataset: Any, location: str) -> None:
+    from author_id.io.output.formats import OutputFormat
+    from author_id.io.output.writing import write_table, write_text
+    from author_id.io.tables.formulas import unescape_formulas
+    from author_id.runs.console import format_dataset_location, print_line
+    from author_id.utils.filesystems import open_input
+
+    if OutputFormat.from_location(location).suffix == ".csv":
+        with open_input(format_dataset_location(dataset)) as stream:
+            write_text(location, stream.read().decode(), "table")
+    else:
+        table = dataset.load()
+        table.columns = unescape_formulas(table.columns.to_series())
+        table.iloc[:, 0] = unescape_formulas(table.iloc[:, 0])
+        write_table(location, [table])
+    print_line(f"Copied the submission to {location}.")

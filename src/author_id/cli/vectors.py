@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from author_id.cli import options
+from author_id.cli.messages import print_notes
 from author_id.errors import UserError, format_names
 from author_id.utils.escaping import escape_control_characters
-from author_id.utils.redaction import redact_location
 
 if TYPE_CHECKING:
     from author_id.features.word_vectors import WordVectors
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("--name", help="The feature set, if the model has several with word vectors.")
 @click.option("--top", type=click.IntRange(min=1), default=10, help="Words to list.  [default: 10]")
-@click.option("--output", metavar="FILE", help="Export in word2vec format: text, or FILE.bin.")
+@options.make_output_option("--output", "vectors", "Export in word2vec format: text, or FILE.bin.")
 @options.data_dir
 @options.model
 @options.run
@@ -31,24 +31,19 @@ def vectors(
     trust: tuple[str, ...],
 ) -> None:
     """List the words nearest to each WORD in a model's word vectors, or export the vectors."""
-    from author_id.cli import inputs
-    from author_id.cli.overwrite_guard import reject_overwrite, reject_stdout_to_input
     from author_id.persistence.archive import load_model
+    from author_id.runs.records.data_directory import find_model_location
 
     if not (words or output):
         raise UserError("Give a WORD to look up, or --output FILE to export the vectors.")
-    location = inputs.find_model_location(model, data_dir, run)
-    reject_overwrite(output, [location])
-    reject_stdout_to_input([location])
-    pipeline, _ = load_model(location, trust)
+    pipeline, _ = load_model(find_model_location(model, data_dir, run), trust)
     word_vectors = _select_word_vectors(pipeline.fitted, name)
     for word in words:
         for neighbour, similarity in word_vectors.nearest(word, top):
             click.echo(escape_control_characters(f"{word}\t{neighbour}\t{similarity:.3f}"))
     if output:
         word_vectors.export(output)
-        message = f"Wrote {len(word_vectors.words_):,} vectors to {redact_location(output)}."
-        click.echo(escape_control_characters(message), err=True)
+        print_notes(f"Wrote {len(word_vectors.words_):,} vectors to {output}.")
 
 
 def _select_word_vectors(fitted: dict[str, Any], name: str | None) -> WordVectors:

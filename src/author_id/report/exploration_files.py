@@ -9,7 +9,7 @@ from author_id.exploration import steps
 from author_id.exploration.clustering import REPLICATE_COUNT, compute_adjusted_rand_index
 from author_id.exploration.parameters import Distance
 from author_id.exploration.trees import format_newick
-from author_id.report.csv_tables import format_table
+from author_id.io.output.csv_format import format_csv
 from author_id.report.exploration_plots import CHART_BUILDERS
 from author_id.report.rendering import render_template
 from author_id.text.removals import get_removals
@@ -85,7 +85,7 @@ def render_files(
     )
     return {
         "report.html": page,
-        **{f"{name}.csv": format_table(table) for name, table in tables.items()},
+        **{f"{name}.csv": format_csv(table) for name, table in tables.items()},
         "tree.nwk": format_newick(dendrogram),
         "consensus.nwk": format_newick(consensus),
         **{f"{name}.svg": chart.to_svg() for name, chart in charts.items()},

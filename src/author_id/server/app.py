@@ -1,29 +1,26 @@
-"""The FastAPI application: the routes of the API and of the web page."""
+"""The FastAPI application and the routes of the API."""
 
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
-from importlib.resources import files
 from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
 from author_id.attribution.model import FittedPipeline
 from author_id.corpus.limits import InputTooLargeError
 from author_id.errors import UserError
-from author_id.report.rendering import render_template
-from author_id.server import responses, schemas
+from author_id.server import page, responses, schemas
 from author_id.server.guard import RequestGuard
 from author_id.server.limits import Limits
 from author_id.server.service import Service
 from author_id.utils.escaping import escape_control_characters
 
-# These hold nothing about the model, so a browser can load the page before it has the token.
-_PUBLIC_PATHS = ("/", "/page.js", "/health")
+_PUBLIC_PATHS = (*page.PUBLIC_PATHS, "/health")
 _ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
     status: {"model": schemas.ErrorResponse, "description": description}
     for status, description in [
@@ -56,7 +53,7 @@ def create_app(
     # This only declares the scheme in the OpenAPI schema; `RequestGuard` checks the token.
     security = [Depends(HTTPBearer(auto_error=False))] if token else []
     app.include_router(_create_api_router(service, description), dependencies=security)
-    app.include_router(_create_page_router(service, limits), include_in_schema=False)
+    app.include_router(page.create_page_router(service, limits), include_in_schema=False)
     app.add_api_route("/health", get_health)
     app.add_middleware(RequestGuard, limits=limits, token=token, public_paths=_PUBLIC_PATHS)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=allowed_hosts, www_redirect=False)
@@ -95,31 +92,6 @@ def _create_api_router(service: Service, description: schemas.ModelDescription) 
     async def get_model() -> schemas.ModelDescription:
         """Describe the loaded model."""
         return description
-
-    return router
-
-
-def _create_page_router(service: Service, limits: Limits) -> APIRouter:
-    router = APIRouter()
-    page = render_template("serve.html", limits=limits)
-    script = (files("author_id.server") / "page.js").read_bytes()
-
-    @router.get("/")
-    async def get_page() -> Response:
-        return HTMLResponse(page)
-
-    @router.get("/page.js")
-    async def get_script() -> Response:
-        return Response(script, media_type="text/javascript")
-
-    @router.post("/page/results")
-    async def render_results(request: Request, body: schemas.PredictRequest) -> Response:
-        return await service.predict(request, body, responses.render_predictions_html)
-
-    @router.post("/page/explanation")
-    async def render_explanation(request: Request, body: schemas.ExplainRequest) -> Response:
-        body.index = body.index or 0
-        return await service.explain(request, body, responses.render_explanation_html)
 
     return router
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from author_id.errors import UserError
+from author_id.utils.file_record import reject_overwrite
 from author_id.utils.filesystems import (
     get_filesystem,
     is_remote,
@@ -35,6 +36,8 @@ def open_atomic(path: Location) -> Iterator[BinaryIO]:
     open_output = _open_remote_output if is_remote(resolved) else _open_local_output
     with _translate_write_errors(path), open_output(resolved) as stream:
         yield stream
+        # A streaming reader may have opened the file since the output was recorded.
+        reject_overwrite(os.fspath(path))
 
 
 def validate_output(location: Location) -> None:
@@ -53,7 +56,7 @@ def validate_output(location: Location) -> None:
             raise UserError(f"{redact_location(location)} is a directory; specify a file path.")
 
 
-def resolve_output_path(resolved_location: str) -> Path:
+def _resolve_output_path(resolved_location: str) -> Path:
     """Return the local path that a write affects, also for a path such as `missing/../a.csv`."""
     path = Path(resolved_location)
     return path if os.path.exists(path) else Path(os.path.realpath(path))  # noqa: PTH110
@@ -73,7 +76,7 @@ def _translate_write_errors(location: Location) -> Iterator[None]:
 
 
 def _open_local_output(resolved_location: str) -> AbstractContextManager[BinaryIO]:
-    path = resolve_output_path(resolved_location)
+    path = _resolve_output_path(resolved_location)
     try:
         status = path.stat()
     except FileNotFoundError:

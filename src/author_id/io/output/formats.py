@@ -1,4 +1,4 @@
-"""Stream tables to a file in the format that its name specifies."""
+"""Stream tables or text to a file in the format that its name specifies."""
 
 import bz2
 import gzip
@@ -9,18 +9,19 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, Literal, Self
 
 import pandas as pd
 import pyarrow as pa
 from pydantic_core import to_json
 
 from author_id.errors import UserError
-from author_id.io.output.writing import format_csv
+from author_id.io.output.csv_format import format_csv
 from author_id.utils.escaping import escape_control_characters
 from author_id.utils.redaction import redact_location
 
 type Tables = Iterable[pd.DataFrame]
+type OutputKind = Literal["table", "page", "json", "model", "vectors"]
 
 _MAX_XLSX_ROWS = 1_048_576
 _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
@@ -30,56 +31,73 @@ _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".xz": partial(lzma.open, mode="wb"),
     ".zst": partial(zstd.open, mode="wb"),
 }
-# A suffix that names no format, such as `.out` or `.2024`, gets CSV.
-_UNSUPPORTED_SUFFIXES = frozenset(
-    ".7z .arrow .avro .db .doc .docx .dta .feather .h5 .hdf5 .htm .html .json .lz4 .md .npy .npz "  # noqa: SIM905
-    ".ods .orc .pdf .pickle .pkl .rar .rds .sav .sqlite .tar .tgz .xls .xlsb .xlsm .xml .yaml "
-    ".yml .zip".split()
+# The suffixes that an output of each kind accepts. The first is the default format.
+SUFFIXES: dict[OutputKind, tuple[str, ...]] = {
+    "table": (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".parquet", ".pq", ".xlsx"),
+    "page": (".html", ".htm"),
+    "json": (".json",),
+    "model": (".zip",),
+    "vectors": (".vec", ".bin"),
+}
+_COMPRESSIBLE_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".html", ".htm", ".json"}
 )
+# Any other suffix, such as `.out` or `.2024`, names no format and gets the default one.
+_FORMAT_SUFFIXES = frozenset(
+    ".7z .arrow .avro .db .doc .docx .dta .feather .h5 .hdf5 .lz4 .md .npy .npz .ods .orc .pdf "  # noqa: SIM905
+    ".pickle .pkl .png .rar .rds .sav .sqlite .svg .tar .tgz .xls .xlsb .xlsm .xml .yaml .yml "
+    ".html .htm .json .zip".split()
+).union(SUFFIXES["table"])
 
 
 @dataclass(frozen=True)
 class OutputFormat:
-    """The lower-case suffixes that select a table format and, optionally, a compression."""
+    """The lower-case suffixes that select a format and, optionally, a compression."""
 
     suffix: str = ".csv"
     compression_suffix: str = ""
 
     @classmethod
-    def from_location(cls, location: str) -> Self:
-        """Return the format that `location` names; raise a UserError if it is not supported."""
-        path = PurePosixPath(redact_location(location).lower())
+    def from_location(cls, location: str | None, kind: OutputKind = "table") -> Self:
+        """Return the format that `location` names; raise a UserError if `kind` lacks it."""
+        path = PurePosixPath(redact_location(location or "").lower())
         compression_suffix = path.suffix if path.suffix in _COMPRESSORS else ""
         suffix = path.with_suffix("").suffix if compression_suffix else path.suffix
-        if suffix in _UNSUPPORTED_SUFFIXES or (compression_suffix and suffix in _BINARY_WRITERS):
-            raise UserError(
-                f"{redact_location(location)} cannot be written: the format "
-                f"{suffix}{compression_suffix} is not supported; use .parquet, .xlsx, or .csv, "
-                f".tsv or .jsonl with an optional {', '.join(_COMPRESSORS)}."
-            )
-        return cls(suffix, compression_suffix)
+        if suffix not in _FORMAT_SUFFIXES:
+            suffix = SUFFIXES[kind][0]
+        if suffix not in SUFFIXES[kind]:
+            problem = f"the format {suffix} is not supported; use {', '.join(SUFFIXES[kind])}"
+        elif compression_suffix and suffix not in _COMPRESSIBLE_SUFFIXES:
+            problem = f"compression is not supported for {suffix}; remove {compression_suffix}"
+        else:
+            return cls(suffix, compression_suffix)
+        raise UserError(f"{redact_location(location)} cannot be written: {problem}.")
 
     @property
     def is_delimited(self) -> bool:
         """Whether the format is CSV or TSV, in which a cell cannot be marked as text."""
-        return self.suffix not in {*_BINARY_WRITERS, ".jsonl", ".ndjson"}
+        return self.suffix in (".csv", ".tsv", ".tab")
 
     def write_tables(self, tables: Tables, stream: BinaryIO, escape: bool = True) -> None:
         """Write `tables`, which have equal columns, as one table; see `format_csv` for `escape`."""
         if self.suffix in _BINARY_WRITERS:
             _BINARY_WRITERS[self.suffix](tables, stream)
             return
-        separator = "\t" if self.suffix in (".tsv", ".tab") else ","
+        separator = "," if self.suffix == ".csv" else "\t"
+        chunks = (
+            format_csv(table, index == 0, separator, escape)
+            if self.is_delimited
+            else _format_json_lines(table)
+            for index, table in enumerate(tables)
+        )
+        self.write_text(chunks, stream)
+
+    def write_text(self, chunks: Iterable[str], stream: BinaryIO) -> None:
+        """Write `chunks` as UTF-8, with control characters escaped if `stream` is a terminal."""
         with _COMPRESSORS.get(self.compression_suffix, nullcontext)(stream) as target:
-            for index, table in enumerate(tables):
-                lines = (
-                    format_csv(table, index == 0, separator, escape)
-                    if self.is_delimited
-                    else _format_json_lines(table)
-                )
-                target.write(
-                    (escape_control_characters(lines) if stream.isatty() else lines).encode()
-                )
+            for chunk in chunks:
+                text = escape_control_characters(chunk) if stream.isatty() else chunk
+                target.write(text.encode())
                 stream.flush()
 
 

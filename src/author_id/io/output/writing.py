@@ -1,68 +1,101 @@
-"""Format tables as CSV that is safe to open in a spreadsheet."""
+"""Write the outputs of a command. A location of None is standard output."""
 
-from collections.abc import Iterator
-from itertools import groupby
+import hashlib
+import json
+import sys
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from pathlib import PurePath
+from typing import BinaryIO
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
+from author_id.errors import UserError, format_names
+from author_id.io.output.csv_format import format_csv  # noqa: F401
+from author_id.io.output.formats import OutputFormat, OutputKind, Tables
+from author_id.utils.file_record import is_recorded_output, record_output
+from author_id.utils.files import open_atomic, validate_output
+from author_id.utils.filesystems import get_filesystem, translate_remote_errors
+from author_id.utils.redaction import redact_location
 
-from author_id.io.tables.formulas import escape_formulas
-
-# Spreadsheets store 15 digits, and log loss is infinite at probability 0.
-_MIN_PROBABILITY = 1e-15
+# In an output directory, the SHA-256 of each file that `write_directory` wrote, by name.
+_CHECKSUMS_NAME = ".checksums.json"
 
 
-def format_csv(
-    frame: pd.DataFrame, header: bool = True, separator: str = ",", escape: bool = True
-) -> str:
-    """Return `frame` as CSV at full precision; float columns in [0, 1] are clipped to (0, 1).
+def declare_output(location: str, kind: OutputKind) -> None:
+    """Raise a UserError if `location` cannot take an output of `kind`, and else record it."""
+    validate_output(location)
+    record_output(location)
+    OutputFormat.from_location(location, kind)
 
-    If `escape` is true, a cell that a spreadsheet would evaluate gets a leading apostrophe.
+
+def write_table(location: str | None, tables: Tables, escape: bool = True) -> None:
+    """Write `tables` as one table, in the format of the suffix; see `format_csv` for `escape`."""
+    with _open_output(location, "table") as stream:
+        OutputFormat.from_location(location).write_tables(tables, stream, escape)
+
+
+def write_text(location: str | None, text: str, kind: OutputKind) -> None:
+    """Write `text`, which is in the default format of `kind`."""
+    with _open_output(location, kind) as stream:
+        OutputFormat.from_location(location, kind).write_text([text], stream)
+
+
+def write_directory(directory: str, files: Mapping[str, str]) -> None:
+    """Replace the files that the last call wrote to `directory` with `files`, by name.
+
+    Raises:
+        UserError: If that would replace or delete a file with any other content.
     """
-    names = pd.Series([str(name) for name in frame.columns], dtype="str")
-    lines = [separator.join(_format_text_cells(names, escape).to_pylist())] if header else []
-    if len(frame):
-        delimiter = pa.scalar(separator, pa.large_string())
-        cells = _iter_formatted_columns(frame, delimiter, escape)
-        lines += pc.binary_join_element_wise(*cells, delimiter).to_pylist()
-    # A row of one empty cell must not look like a blank line.
-    return "".join([(line or '""') + "\n" for line in lines])
+    filesystem, path = get_filesystem(directory)
+    prefix = f"{directory.rstrip('/')}/"
+    contents = {name: text.encode() for name, text in files.items()}
+    checksums = {name: _compute_checksum(content) for name, content in contents.items()}
+    old_checksums = _read_checksums(prefix + _CHECKSUMS_NAME)
+    names = sorted({*checksums, *old_checksums})
+    for name in names:
+        validate_output(prefix + name)
+        record_output(prefix + name)
+    if foreign_names := [
+        name
+        for name in names
+        if (content := _read_existing_file(prefix + name)) is not None
+        and _compute_checksum(content) not in (old_checksums.get(name), checksums.get(name))
+    ]:
+        raise UserError(
+            f"{redact_location(directory)} contains {format_names(foreign_names)}, which this "
+            "command did not write or which changed since; move them, or choose another directory."
+        )
+    # Every file is complete before the first is replaced, and the checksums are replaced last.
+    with ExitStack() as stack:
+        for name, content in {_CHECKSUMS_NAME: json.dumps(checksums).encode(), **contents}.items():
+            stream = stack.enter_context(open_atomic(prefix + name))
+            stream.write(content)
+            stream.flush()
+        for name in old_checksums.keys() - checksums.keys():
+            with suppress(FileNotFoundError), translate_remote_errors():
+                filesystem.rm_file(f"{path}/{name}")
 
 
-def _iter_formatted_columns(
-    frame: pd.DataFrame, delimiter: pa.Scalar, escape: bool
-) -> Iterator[pa.Array]:
-    """Yield each column's cells. Adjacent numeric columns of one dtype are joined into one."""
-    end = 0
-    for dtype, run in groupby(frame.dtypes):
-        start, end = end, end + len([*run])
-        block = frame.iloc[:, start:end]
-        if dtype.kind in "fiu":
-            yield _format_numbers(block, delimiter)
-        else:
-            for _, column in block.items():
-                yield _format_text_cells(column.astype("str").fillna(""), escape)
+def _open_output(location: str | None, kind: OutputKind) -> AbstractContextManager[BinaryIO]:
+    if location is None:
+        return nullcontext(sys.stdout.buffer)
+    if not is_recorded_output(location):
+        declare_output(location, kind)
+    return open_atomic(location)
 
 
-def _format_numbers(block: pd.DataFrame, delimiter: pa.Scalar) -> pa.Array:
-    """Return the joined cells of each row. With many labels, a call per column would dominate."""
-    values = block.to_numpy()
-    if values.dtype.kind == "f":
-        is_probability = ~np.any((values < 0) | (values > 1 + 1e-6), axis=0)
-        is_probability &= [not str(name).startswith("log10_") for name in block.columns]
-        max_probability = 1 - max(_MIN_PROBABILITY, float(np.finfo(values.dtype).epsneg))
-        values = np.where(is_probability, values.clip(_MIN_PROBABILITY, max_probability), values)
-    cells = pa.array(values.ravel(), from_pandas=True).cast(pa.large_string()).fill_null("")
-    offsets = np.arange(0, values.size + 1, values.shape[1])
-    return pc.binary_join(pa.LargeListArray.from_arrays(offsets, cells), delimiter)
+def _compute_checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
-def _format_text_cells(cells: pd.Series, escape: bool) -> pa.Array:
-    cells = escape_formulas(cells) if escape else cells
-    # Where a spreadsheet splits on semicolons or tabs, a formula could start after one.
-    needs_quotes = cells.str.contains(r'[",;\t\r\n]')
-    if needs_quotes.any():
-        cells = cells.mask(needs_quotes, '"' + cells.str.replace('"', '""', regex=False) + '"')
-    return pa.array(cells, pa.large_string())
+def _read_checksums(location: str) -> dict[str, str]:
+    """Return the entries for files in the same directory; a damaged file has none."""
+    with suppress(ValueError, AttributeError):
+        entries = json.loads(_read_existing_file(location) or "{}").items()
+        return {name: value for name, value in entries if PurePath(name).name == name}
+    return {}
+
+
+def _read_existing_file(location: str) -> bytes | None:
+    filesystem, path = get_filesystem(location)
+    with translate_remote_errors():
+        return filesystem.cat_file(path) if filesystem.isfile(path) else None

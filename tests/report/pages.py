@@ -1,12 +1,38 @@
 """Helpers that inspect HTML pages in a browser."""
 
+import base64
 import json
+from collections import Counter
+from contextlib import contextmanager
+
+import pypdfium2
 
 LABELS = {
     "coast": "<img src=x.png onerror=console.error(1)>",
     "field": '"><script>console.error(2)</script>',
     "town": "</title></svg>{{ 7 * 7 }} &amp; <b>",
 }
+PHONE_WIDTH = 400
+# A confusion matrix is the only table that may scroll sideways.
+_LAYOUT_FAULTS_SCRIPT = """
+const faults = [];
+const selectVisible = (selector) =>
+  [...document.querySelectorAll(selector)].filter((element) => element.checkVisibility());
+for (const box of selectVisible("html, .scroll:not(:has(.matrix))"))
+  if (box.scrollWidth > box.clientWidth) faults.push(`Overflow: ${box.innerText.slice(0, 60)}`);
+for (const box of selectVisible(".scroll")) {
+  const rowCount = box.querySelectorAll("tbody tr").length;
+  if (!box.previousElementSibling?.textContent.endsWith(` ${rowCount}`))
+    faults.push(`No row count: ${box.innerText.slice(0, 60)}`);
+}
+for (const element of selectVisible("main *:not(style, title)")) {
+  if (![...element.childNodes].some((node) => node instanceof Text && node.data.trim())) continue;
+  const { a = 1, b = 0 } = element.getScreenCTM?.() ?? {};
+  const size = parseFloat(getComputedStyle(element).fontSize) * Math.hypot(a, b);
+  if (size < 10) faults.push(`Text of ${size} pixels: ${element.textContent}`);
+}
+return faults;
+"""
 
 
 def open_page(browser, path):
@@ -49,3 +75,41 @@ def find_overlaps(browser, selector):
         if min(a["right"], b["right"]) - max(a["left"], b["left"]) > 2
         and min(a["bottom"], b["bottom"]) - max(a["top"], b["top"]) > 2
     ]
+
+
+@contextmanager
+def emulate_phone(browser):
+    """Give Chromium a touch screen that is `PHONE_WIDTH` pixels wide."""
+    screen = {"width": PHONE_WIDTH, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    try:
+        yield
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def tap(browser, element):
+    """Touch the centre of `element`."""
+    script = "arguments[0].scrollIntoView({block: 'center'}); "
+    box = browser.execute_script(script + "return arguments[0].getBoundingClientRect()", element)
+    point = {"x": box["left"] + box["width"] / 2, "y": box["top"] + box["height"] / 2}
+    for kind, points in ("touchStart", [point]), ("touchEnd", []):
+        browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+
+def check_narrow_layout(browser):
+    """Assert that the page fits a phone, has legible text, and counts its scrolling tables."""
+    with emulate_phone(browser):
+        assert browser.execute_script(_LAYOUT_FAULTS_SCRIPT) == []
+
+
+def check_printed_rows(browser):
+    """Assert that the page's PDF has the text of every table row, and return the PDF's text."""
+    pdf = pypdfium2.PdfDocument(base64.b64decode(browser.print_page()))
+    printed = "".join(page.get_textpage().get_text_bounded() for page in pdf)
+    # Cells are counted, because their order in a PDF is not that of the rows.
+    cells = Counter("".join(text.split()) for text in get_text_contents(browser, "td"))
+    characters = "".join(printed.replace("\x02", "-").split())
+    assert cells
+    assert [cell for cell, count in cells.items() if characters.count(cell) < count] == []
+    return printed

@@ -24,7 +24,7 @@ def draw_names(axes):
 
 @pytest.mark.filterwarnings("error")
 def test_labels_and_tooltips_stay_literal_text():
-    chart = Chart('A "chart"', draw_names, 600, 300)
+    chart = Chart('A "chart"', draw_names, 600, 300, drawing.DEFAULT_MARGINS)
     svg, expected = chart.to_svg(), {*NAMES[:-1], "a\\x1bb"}
     assert expected < set(find_texts(svg, "text"))
     assert set(find_texts(svg, "title")) == expected
@@ -33,12 +33,22 @@ def test_labels_and_tooltips_stay_literal_text():
     assert chart.to_png().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("prefix", ["An author with a long name", "가" * 30])
-def test_format_label_keeps_both_ends_within_the_width(prefix):
-    label = drawing.format_label(f"{prefix}\nnumber 12", 20)
-    assert cell_len(label) <= 20
-    assert label.startswith(prefix[:4])
-    assert label.endswith("number 12")
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "An author with a long name,\nnumber {}{}",
+        "가" * 30 + " {} {}",
+        "{}_letter_to_the_editor_of_the_gazette_{}_final.txt",
+        "case_2024_exhibit_{}_scanned_by_the_registry_page_{}_of_4_version_1.txt",
+        "x" * 40 + "{}{}" + "x" * 40,
+    ],
+)
+def test_shortened_labels_keep_the_parts_that_differ(pattern):
+    names = [pattern.format(first, second) for first in range(1, 4) for second in range(1, 5)]
+    labels = drawing.shorten_labels([*names, "short"], 20)
+    assert len(set(labels)) == 13
+    assert max(map(cell_len, labels)) <= 20
+    assert labels[-1] == "short"
 
 
 def test_label_points_omits_a_name_that_would_cover_points():

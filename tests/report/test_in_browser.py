@@ -1,6 +1,6 @@
 import pytest
 
-from author_id.report.drawing import format_label
+from author_id.report.drawing import shorten_labels
 from tests.report.pages import (
     LABELS,
     find_overlaps,
@@ -35,7 +35,7 @@ def test_report_escapes_markup_and_loads_without_errors_or_requests(browser, mar
     assert get_text_contents(browser, "script, img, u, a[href]:not([href^='#'])") == []
     for selector in ".matrix thead bdi", "#words th bdi":
         assert get_text_contents(browser, selector) == sorted(LABELS.values())
-    assert {*map(format_label, LABELS.values())} < {*get_text_contents(browser, "#map text")}
+    assert {*shorten_labels(LABELS.values())} < {*get_text_contents(browser, "#map text")}
     assert get_text_contents(browser, ".excerpt")[0].startswith(MARKUP)
     assert "<u>train.csv" in get_text_contents(browser, "#corpus li")[0]
     assert len(get_text_contents(browser, "svg")) == 3
@@ -56,7 +56,7 @@ def test_explanation_escapes_markup_and_loads_without_errors_or_requests(
     assert get_text_contents(browser, "script, img, u") == []
     assert get_text_contents(browser, ".prose")[0] == short
     assert set(get_text_contents(browser, ".cards bdi")) == set(LABELS.values())
-    assert format_label(LABELS["coast"]) in get_text_contents(browser, "svg text")
+    assert shorten_labels(LABELS.values())[0] in get_text_contents(browser, "svg text")
     words = {word.text: word for word in browser.find_elements("css selector", ".prose span")[:20]}
     gull, barley = (words[x].value_of_css_property("background-color") for x in ("gull", "barley"))
     assert gull.startswith("rgba(40, 150, 230, 0.")

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def render_explanations(explanations: list[Explanation]) -> str:
-    """Return one HTML page with `explanations`."""
+def render_explanations(explanations: list[Explanation], text_count: int | None = None) -> str:
+    """Return one HTML page with `explanations`, which are the first of `text_count` texts."""
     return render_template(
-        "explanation.html", explanations=explanations, render_evidence=render_evidence
+        "explanation.html",
+        explanations=explanations,
+        text_count=text_count,
+        render_evidence=render_evidence,
     )
 
 

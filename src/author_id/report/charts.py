@@ -8,7 +8,7 @@ import re
 import threading
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 INK_COLOUR, MUTED_COLOUR, GRID_COLOUR = "#1c2430", "#5a6575", "#dde2e9"
+# The width of a chart on a phone, in pixels.
+NARROW_WIDTH = 340
 # At this resolution a point, which is Matplotlib's unit for fonts and lines, is one pixel.
 _PIXELS_PER_INCH = 72
 _STYLE: dict[Any, Any] = {
@@ -45,6 +47,11 @@ _STYLE: dict[Any, Any] = {
 # A PNG has no viewer to supply fonts for Chinese, Japanese and Korean.
 _CJK_FONTS = ("Noto Sans CJK JP", "Malgun Gothic", "Apple SD Gothic Neo", "NanumGothic")
 _LINK_START = re.compile(r"""<a [^>]*xlink:href=(["'])(.*?)\1[^>]*>""", re.DOTALL)
+_TITLE = re.compile(r"<g>(<title>(.*?)</title>)", re.DOTALL)
+# A touch screen shows no `<title>`, so the page's styles show this copy while its point has focus.
+_FOCUSABLE_TITLE = (
+    r'<g tabindex="-1">\1<foreignObject width="100%" height="100%"><p>\2</p></foreignObject>'
+)
 _GENERATED_GROUP_ID = re.compile(r'(?<=<g) id="\w+_\d+"')
 # Matplotlib's settings are global to the process.
 _RENDER_LOCK = threading.Lock()
@@ -59,7 +66,7 @@ class Chart:
 
     Attributes:
         description: The text for screen readers.
-        draw: Draws the chart on the axes that it receives.
+        draw: Draws the chart on the axes that it receives, at any width from `NARROW_WIDTH`.
         width: The width in pixels.
         height: The height in pixels.
         margins: The pixels to the left of, right of, above and below the axes. None fits them to
@@ -72,13 +79,21 @@ class Chart:
 
     description: str
     draw: Callable[[Axes], object]
-    width: int = 360
+    width: int = NARROW_WIDTH
     height: int = 260
     margins: tuple[int, int, int, int] | None = None
 
     def to_svg(self) -> str:
         """Return an `<svg>` element, which is valid both inside HTML and as a file."""
         return self._svg
+
+    def to_html(self) -> str:
+        """Return a `<figure>`, with a second rendering for screens where the text would shrink."""
+        charts = [self]
+        if self.width > NARROW_WIDTH:
+            charts.append(replace(self, width=NARROW_WIDTH))
+        images = "".join(_TITLE.sub(_FOCUSABLE_TITLE, chart.to_svg()) for chart in charts)
+        return f'<figure style="--width:{self.width}px">{images}</figure>'
 
     @cached_property
     def _svg(self) -> str:

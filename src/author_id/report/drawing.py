@@ -1,10 +1,13 @@
 """Colours, labels, legends and scatter plots that the charts share."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 
 from author_id.report.charts import MUTED_COLOUR
 from author_id.utils.escaping import escape_control_characters
@@ -25,6 +28,8 @@ _LEGEND_ROW_HEIGHT, _LEGEND_CHARACTER_WIDTH = 17, 7
 # In pixels, at the font size of point labels.
 _POINT_FONT_SIZE, _CHARACTER_WIDTH, _POINT_RADIUS = 11, 6.2, 5
 _MAX_LABELLED_POINTS = 40
+# A number or a word, with the separator before it. A long one is split, so that any token fits.
+_LABEL_TOKEN = re.compile(r"[\W_]?(?:\d{1,8}|[^\W\d_]{1,8})|.")
 _LABEL_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 
 
@@ -32,13 +37,31 @@ def get_colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
-def format_label(text: object, max_width: int = 26) -> str:
-    """Return `text` as one printable line, with its middle elided above `max_width` columns."""
-    line = escape_control_characters(" ".join(str(text).split()))
-    if cell_len(line) <= max_width:
-        return line
-    start, end = (chop_cells(part, (max_width - 1) // 2)[0] for part in (line, line[::-1]))
-    return f"{start}…{end[::-1]}"
+def shorten_labels(texts: Iterable[object], max_width: int = 26) -> list[str]:
+    """Return `texts` as printable lines of at most `max_width` columns.
+
+    A longer one keeps the tokens that the fewest other texts have, and the rest is elided.
+    """
+    lines = [escape_control_characters(" ".join(str(text).split())) for text in texts]
+    token_lists = [_LABEL_TOKEN.findall(line) for line in lines]
+    counts = Counter(key for tokens in token_lists for key in {*tokens, *pairwise(["", *tokens])})
+
+    def elide_tokens(tokens: list[str]) -> str:
+        indices, kept, label = range(len(tokens)), set[int](), "…"
+        ranks = [(counts[token], counts[last, token]) for last, token in pairwise(["", *tokens])]
+        for index in sorted(indices, key=ranks.__getitem__):
+            kept.add(index)
+            runs = groupby(indices, kept.__contains__)
+            parts = ["".join(tokens[i] for i in run) if is_kept else "…" for is_kept, run in runs]
+            if cell_len("".join(parts)) > max_width:
+                break
+            label = "".join(parts)
+        return label
+
+    return [
+        line if cell_len(line) <= max_width else elide_tokens(tokens)
+        for line, tokens in zip(lines, token_lists, strict=True)
+    ]
 
 
 def format_percent_tick(value: float, _position: float) -> str:
@@ -47,18 +70,20 @@ def format_percent_tick(value: float, _position: float) -> str:
 
 
 def add_legend(axes: Axes, artists: Sequence[Artist], names: Sequence[str]) -> None:
-    """Add a legend to the right of `axes`, where it hides no data."""
+    """Extend a chart with fixed margins by a legend below it, where it hides no data."""
     if not names:
         return
     figure: Any = axes.figure
-    column_count = -(-len(names) // int(axes.bbox.height // _LEGEND_ROW_HEIGHT))
-    labels = [*map(format_label, names)]
+    labels, (width, height) = shorten_labels(names), figure.bbox.size
+    # Measuring the legend would take as long as drawing it.
+    column_width = 36 + _LEGEND_CHARACTER_WIDTH * max(map(cell_len, labels))
+    column_count = max(int(width // column_width), 1)
+    legend_height = _LEGEND_ROW_HEIGHT * -(-len(labels) // column_count) + 8
+    bottom, top = (axes.bbox.intervaly + legend_height) / (height + legend_height)
+    figure.set_figheight((height + legend_height) / figure.dpi)
+    figure.subplots_adjust(bottom=bottom, top=top)
     style = {"ncols": column_count, "columnspacing": 1, "handlelength": 1.4, "borderaxespad": 0}
-    axes.legend(artists, labels, loc="upper left", bbox_to_anchor=(1, 1), **style)
-    if not figure.get_layout_engine():
-        # Measuring the legend would take as long as drawing it.
-        width = column_count * (44 + _LEGEND_CHARACTER_WIDTH * max(map(cell_len, labels)))
-        figure.subplots_adjust(right=1 - width / figure.bbox.width)
+    figure.legend(artists, labels, loc="lower center", **style)
 
 
 def scatter_groups(
@@ -114,8 +139,8 @@ def label_points(
     centres = axes.transData.transform(obstacles)
     half_sizes = np.full_like(centres, _POINT_RADIUS - 1)
     lower_left, upper_right = axes.bbox.get_points()
-    for point, full_name in zip(points, names, strict=True):
-        name = format_label(full_name.removesuffix(".txt"))
+    labels = shorten_labels(name.removesuffix(".txt") for name in names)
+    for point, name in zip(points, labels, strict=True):
         half_size = np.array([cell_len(name) * _CHARACTER_WIDTH, _POINT_FONT_SIZE + 2]) / 2
         for direction in _LABEL_DIRECTIONS:
             centre = axes.transData.transform(point) + direction * (half_size + _POINT_RADIUS + 1)

@@ -14,7 +14,8 @@ from author_id.report.charts import INK_COLOUR, MUTED_COLOUR, Chart
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TREE_WIDTH, _MAX_NAME_WIDTH, _CLUSTER_COLUMN_WIDTH = 520, 34, 30
+# In pixels.
+_TREE_WIDTH, _CLUSTER_COLUMN_WIDTH, _CHARACTER_WIDTH = 520, 30, 6.4
 _ZETA_WORD_COUNT = 15
 
 
@@ -28,20 +29,23 @@ def build_consensus_chart(tree: pd.DataFrame) -> Chart:
 
 def _build_tree_chart(tree: pd.DataFrame, description: str, is_dendrogram: bool) -> Chart:
     leaves = tree[tree["cluster"] > 0]
-    names = [drawing.format_label(name, _MAX_NAME_WIDTH) for name in _format_text_names(leaves)]
-    label_width = 14 + round(6.4 * max(map(cell_len, names))) + _CLUSTER_COLUMN_WIDTH
     row_height = int(np.clip(480 / len(leaves), 15, 36))
-    plot_width = _TREE_WIDTH - 12 - label_width
     heights = tree["height"].to_numpy()
     # In a dendrogram, a square-root scale from the lowest merge separates the many low merges.
     span = 1.01 * np.ptp(heights[len(leaves) :]) or 1
     base = heights.max() - span
     scaled = np.sqrt((heights - base).clip(0) / span) if is_dendrogram else heights / heights.max()
-    x = plot_width * np.where(tree["cluster"] > 0, 1, 1 - scaled)
     y = tree["position"].to_numpy()
 
     def draw(axes: Axes) -> None:
-        axes.set(xlim=(-2, _TREE_WIDTH - 14), ylim=(len(leaves) - 0.5, -0.5), yticks=[], xticks=[])
+        width = axes.bbox.width
+        names = drawing.shorten_labels(
+            _format_text_names(leaves), int(0.44 * width / _CHARACTER_WIDTH)
+        )
+        label_width = 14 + _CHARACTER_WIDTH * max(map(cell_len, names)) + _CLUSTER_COLUMN_WIDTH
+        plot_width = width - label_width
+        x = plot_width * np.where(tree["cluster"] > 0, 1, 1 - scaled)
+        axes.set(xlim=(-2, width - 2), ylim=(len(leaves) - 0.5, -0.5), yticks=[], xticks=[])
         axes.spines[:].set_visible(False)
         _draw_branches(axes, tree, x, y)
         points = np.column_stack([x, y])[: len(leaves)]
@@ -50,13 +54,13 @@ def _build_tree_chart(tree: pd.DataFrame, description: str, is_dendrogram: bool)
             axes.text(plot_width + 9, position, name, size=11, va="center_baseline")
         if is_dendrogram:
             _draw_cluster_bands(axes, leaves, plot_width)
-            fractions = np.linspace(0.1, 1, 4)
+            fractions = np.linspace(0.1, 1, 3)
             ticks = [f"{height:.2f}" for height in base + span * fractions**2]
             axes.set_xticks(plot_width * (1 - fractions), ticks)
             axes.set_xlabel("Ward distance (non-linear scale)", loc="left")
 
     height = row_height * len(leaves) + 52
-    return Chart(description, draw, _TREE_WIDTH, height, margins=(12, 0, 6, 46))
+    return Chart(description, draw, _TREE_WIDTH, height, margins=(20, 0, 6, 46))
 
 
 def _draw_branches(axes: Axes, tree: pd.DataFrame, x: np.ndarray, y: np.ndarray) -> None:
@@ -70,10 +74,10 @@ def _draw_branches(axes: Axes, tree: pd.DataFrame, x: np.ndarray, y: np.ndarray)
     is_supported = (tree["cluster"] == 0) & (tree["support"] > 0.5) & (tree["parent"] >= 0)
     labelled = np.empty((0, 2))
     for node in np.flatnonzero(is_supported).tolist():
-        if not (abs(labelled - (x[node], y[node])) < (16, 0.7)).all(axis=1).any():
+        if not (abs(labelled - (x[node], y[node])) < (20, 0.9)).all(axis=1).any():
             labelled = np.vstack([labelled, (x[node], y[node])])
             support = f"{100 * tree['support'].iat[node]:.0f}"
-            style = {"size": 8.5, "color": drawing.get_colour(0), "ha": "right", "va": "bottom"}
+            style = {"size": 11, "color": drawing.get_colour(0), "ha": "right", "va": "bottom"}
             axes.text(x[node] - 1.5, y[node], support, style)
 
 
@@ -128,19 +132,20 @@ def build_zeta_chart(table: pd.DataFrame) -> Chart:
     words = table[~table["is_name"]]
     preferred, avoided = words.head(_ZETA_WORD_COUNT), words.tail(_ZETA_WORD_COUNT)
     rows = pd.concat([preferred[preferred["zeta"] > 0], avoided[avoided["zeta"] < 0]])
-    name_a, name_b = (drawing.format_label(name, 20) for name in table.attrs["groups"])
+    name_a, name_b = drawing.shorten_labels(table.attrs["groups"], 20)
 
     def draw(axes: Axes) -> None:
         colours = [drawing.get_colour(int(zeta < 0)) for zeta in rows["zeta"]]
         axes.barh(range(len(rows)), rows["zeta"], color=colours)
-        for position, (word, zeta) in enumerate(rows[["word", "zeta"]].to_numpy()):
+        words = drawing.shorten_labels(rows["word"], 20)
+        for position, (word, zeta) in enumerate(zip(words, rows["zeta"], strict=True)):
             x, alignment = (-0.02, "right") if zeta > 0 else (0.02, "left")
-            axes.text(x, position, drawing.format_label(word), ha=alignment, va="center_baseline")
+            axes.text(x, position, word, ha=alignment, va="center_baseline")
         axes.set(xlim=(-1, 1), ylim=(len(rows), -1), yticks=[], xticks=np.linspace(-1, 1, 5))
-        axes.set_xlabel(f"Zeta: negative for {name_b}, positive for {name_a}")
+        axes.set_xlabel(f"Zeta: negative for {name_b},\npositive for {name_a}")
 
     height = 100 + 17 * len(rows)
-    return Chart("The words with the most extreme Zeta", draw, 520, height, (16, 16, 6, 46))
+    return Chart("The words with the most extreme Zeta", draw, 520, height, (16, 16, 6, 60))
 
 
 CHART_BUILDERS: dict[str, Callable[[pd.DataFrame], Chart]] = {

@@ -81,8 +81,7 @@ def build_map_chart(table: pd.DataFrame, test_texts: pd.DataFrame | None = None)
         drawing.add_legend(axes, [crosses, *legend.values()], ["Test text", *legend])
         drawing.label_points(axes, test_points, ids.tolist(), np.vstack([points, test_points]))
 
-    height = 560 if table["label"].nunique() > 10 else 440
-    return Chart("Map of the texts", draw, 1070, height, drawing.DEFAULT_MARGINS)
+    return Chart("Map of the texts", draw, 1070, 440, drawing.DEFAULT_MARGINS)
 
 
 def build_confusion_matrix(table: pd.DataFrame) -> tuple[list[str], np.ndarray, np.ndarray]:
@@ -103,7 +102,7 @@ def _build_confusion_chart(table: pd.DataFrame) -> Chart:
     def draw(axes: Axes) -> None:
         image = axes.imshow(proportions, cmap="Blues", vmin=0, vmax=1)
         axes.figure.colorbar(image, format="{x:.0%}", shrink=0.6)
-        names = [*map(drawing.format_label, labels)]
+        names = drawing.shorten_labels(labels)
         axes.set_xticks(range(len(names)), names, rotation=90)
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel="Predicted label", ylabel="True label")

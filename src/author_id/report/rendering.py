@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from author_id.report.drawing import shorten_labels
 from author_id.report.formatting import format_percent, summarise_removals
 from author_id.utils.escaping import escape_control_characters
 
@@ -22,6 +23,10 @@ def _get_environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"zip": zip, "summarise_removals": summarise_removals}
+    environment.globals |= {
+        "zip": zip,
+        "summarise_removals": summarise_removals,
+        "shorten_labels": shorten_labels,
+    }
     environment.filters |= {"percent": format_percent, "integer": "{:,.0f}".format}
     return environment

@@ -3,12 +3,13 @@
 import importlib
 import pkgutil
 from dataclasses import dataclass, field
-from typing import Any
+from inspect import signature
 
 from kedro.pipeline import Node, Pipeline
 
 from author_id import pipelines as package
 from author_id.attribution import training
+from author_id.configuration import Configuration
 from author_id.corpus.targets import make_targets
 from author_id.corpus.validation import validate_training_documents
 from author_id.errors import UserError
@@ -98,15 +99,13 @@ def get_pipeline_spec(name: str) -> PipelineSpec:
 
 def register_pipelines() -> dict[str, Pipeline]:
     configuration = ProjectConfiguration.get_latest()
-    with_test = configuration.has_test_input
     stages, standalone = {}, {}
     for name, spec in PIPELINE_SPECS.items():
         if spec.is_standalone:
-            standalone[name] = _create_pipeline(name)
+            standalone[name] = _create_pipeline(name, configuration)
             continue
-        arguments = (with_test,) if spec.is_first_stage else (configuration.plan, with_test)
         namespace = f"{spec.group}.{name}" if spec.group else name
-        stages[name] = nest_pipeline(_create_pipeline(name, *arguments), namespace)
+        stages[name] = nest_pipeline(_create_pipeline(name, configuration), namespace)
     stages |= _create_custom_pipelines()
 
     nodes = [node for stage in stages.values() for node in stage.nodes]
@@ -114,14 +113,20 @@ def register_pipelines() -> dict[str, Pipeline]:
     return {**dict.fromkeys(ENSEMBLE_NAMES, Pipeline(nodes)), **stages, **standalone}
 
 
-def _create_pipeline(name: str, *arguments: Any) -> Pipeline:
-    return importlib.import_module(f"{package.__name__}.{name}").create_pipeline(*arguments)
+def _create_pipeline(name: str, configuration: Configuration) -> Pipeline:
+    """Call the package's `create_pipeline` with those of the arguments below that it declares."""
+    create_pipeline = importlib.import_module(f"{package.__name__}.{name}").create_pipeline
+    declared = signature(create_pipeline).parameters
+    arguments = {"plan": configuration.plan, "with_test": configuration.has_test_input}
+    if "parameters" in declared:
+        arguments["parameters"] = configuration["parameters"]
+    return create_pipeline(**{key: arguments[key] for key in arguments.keys() & declared.keys()})
 
 
 def _create_custom_pipelines() -> dict[str, Pipeline]:
     """Create the pipelines that have no spec, such as those from `kedro pipeline create`."""
     return {
-        module.name: _create_pipeline(module.name)
+        module.name: _create_pipeline(module.name, ProjectConfiguration.get_latest())
         for module in pkgutil.iter_modules(package.__path__)
         if module.ispkg and module.name not in PIPELINE_SPECS
     }

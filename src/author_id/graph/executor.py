@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from author_id.graph.steps import Step
+from author_id.graph.step import Step
 from author_id.utils.progress import track_progress
 
 type StepCallback = Callable[[Step, dict[str, Any]], None]

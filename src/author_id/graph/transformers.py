@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from author_id.errors import UserError
+from author_id.graph import step
 from author_id.graph.dataset_names import (
     TEST,
     TRAIN,
@@ -65,6 +66,30 @@ def build_apply_steps(plan: Plan) -> list[Step]:
         )
         for name in plan.transformers
     ]
+
+
+def get_fit_inputs(plan: Plan, name: str) -> dict[str, str]:
+    """Return the datasets that fitting component `name` reads: its spec, inputs and resources."""
+    return {
+        "spec": get_spec_dataset(plan, name),
+        **get_input_datasets(plan, name, TRAIN),
+        **{resource: resource for resource in plan.transformers[name].resources},
+    }
+
+
+def build_apply_step(plan: Plan, name: str) -> step.Step:
+    """Return the step that applies fitted transformer `name`, in a run and in a saved model."""
+    return step.Step(
+        function=apply_cleaner if name in plan.cleaners else apply_transformer,
+        inputs={
+            "spec": get_spec_dataset(plan, name),
+            "fitted": get_fitted_dataset(plan, name),
+            **get_input_datasets(plan, name, TEST),
+        },
+        outputs=get_output_dataset(plan, name, TEST),
+        name="apply",
+        namespace=name,
+    )
 
 
 def validate_transformer_specs(plan: Plan) -> None:

@@ -12,8 +12,9 @@ LAYERS = [
     "graph",
     "attribution verification exploration",
     "report persistence",
-    "attributor verifier configuration evidence __init__",
+    "configuration evidence",
     "pipelines pipeline_registry runs datasets settings",
+    "attributor verifier __init__",
     "cli server __main__",
 ]
 LAYER_INDICES = {name: layer for layer, names in enumerate(LAYERS) for name in names.split()}

@@ -137,6 +137,11 @@ targets:
   filepath: ${param:data_dir}/07_model_output/{model}/verdicts_{part}.pkl
   metadata: *model_output
 
+ensemble.decisions_test:
+  <<: *object
+  filepath: ${param:data_dir}/07_model_output/ensemble/decisions_test.pkl
+  metadata: *model_output
+
 memory_estimate:
   <<: *json
   filepath: ${param:data_dir}/06_models/memory_estimate.json

@@ -15,7 +15,15 @@ _SECTIONS = ("cleaners", "views", "features", "models")
 # Component names become keyword arguments of step functions, and namespaces of datasets.
 _RESERVED_NAMES = (
     *(PASSAGES, "spec", "fitted", "targets", "plan", "layout", "cv_metrics"),
-    *("ensemble", "open_set", "report", "stacker", "cv_scores", "unavailable_models"),
+    *(
+        "ensemble",
+        "open_set",
+        "report",
+        "stacker",
+        "cv_scores",
+        "unavailable_models",
+        "predictions",
+    ),
 )
 # A preset skips the models that need this library, which pip cannot install.
 _SKIPPABLE_EXTRA = "gensim"

@@ -120,23 +120,25 @@ def apply_transformer(spec: ComponentSpec, fitted: Any, **inputs: Any) -> Any:
 def fit_cleaner(spec: ComponentSpec, **inputs: Any) -> tuple[Any, pd.DataFrame]:
     """Return the fitted cleaner and the cleaned training documents."""
     cleaner, cleaned = fit_transformer(spec, **inputs)
-    _validate_cleaner_output(spec, inputs[PASSAGES], cleaned)
-    return cleaner, cleaned
+    return cleaner, _complete_cleaner_output(spec, inputs[PASSAGES], cleaned)
 
 
 def apply_cleaner(spec: ComponentSpec, fitted: Any, **inputs: Any) -> pd.DataFrame:
     """Return new documents as cleaned by the `fitted` cleaner."""
     cleaned = apply_transformer(spec, fitted, **inputs)
-    _validate_cleaner_output(spec, inputs[PASSAGES], cleaned)
-    return cleaned
+    return _complete_cleaner_output(spec, inputs[PASSAGES], cleaned)
 
 
-def _validate_cleaner_output(spec: ComponentSpec, before: pd.DataFrame, after: Any) -> None:
+def _complete_cleaner_output(spec: ComponentSpec, before: pd.DataFrame, after: Any) -> pd.DataFrame:
+    """Validate `after`, and restore the `attrs` of `before` if the cleaner built a new table."""
     if not _has_same_documents(before, after):
         raise UserError(
             f"The cleaning step {spec.class_path} lost, added or reordered documents; make it "
             "return a table with the `document` and `text` of every row, in the input order."
         )
+    if before.attrs and not after.attrs:
+        after.attrs = before.attrs
+    return after
 
 
 def _has_same_documents(before: pd.DataFrame, after: Any) -> bool:

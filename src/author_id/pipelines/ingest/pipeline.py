@@ -7,7 +7,7 @@ from author_id.pipelines.ingest.nodes import collect_ground_truth, describe_layo
 def create_pipeline(with_test: bool) -> Pipeline:
     validation_node = Node(
         validate_training_documents,
-        "raw_train",
+        ["raw_train", "params:training.profile", "params:training.closed_set"],
         "documents_train",
         name="validate_training_documents",
     )

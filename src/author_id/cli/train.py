@@ -75,7 +75,7 @@ def _copy_submission(dataset: Any, location: str) -> None:
     from author_id.io.output.writing import write_table, write_text
     from author_id.io.tables.formulas import unescape_formulas
     from author_id.runs.console import format_dataset_location, print_line
-    from author_id.utils.filesystems import open_input
+    from author_id.utils.files import open_input
 
     if OutputFormat.from_location(location).suffix == ".csv":
         with open_input(format_dataset_location(dataset)) as stream:

@@ -1,4 +1,4 @@
-"""Atomic writes to local and remote files."""
+"""Open local and remote files for reading, and for atomic writes."""
 
 import errno
 import os
@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from author_id.errors import UserError
-from author_id.utils.file_record import reject_overwrite
+from author_id.utils.file_record import record_input, reject_overwrite
 from author_id.utils.filesystems import (
     get_filesystem,
     is_remote,
+    open_remote,
     resolve_location,
     translate_remote_errors,
 )
@@ -26,6 +27,22 @@ Location = str | os.PathLike[str]
 _DESCRIPTOR_PATH = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
 _STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR = 1, 2
 _MAX_IN_MEMORY_UPLOAD_BYTES = 64 << 20
+
+
+def open_input(location: object) -> BinaryIO:
+    """Record `location` as an input, and open it for reading. Errors contain no credentials."""
+    record_input(location)
+    if not is_remote(resolved := resolve_location(location)):
+        return Path(resolved).open("rb")
+    try:
+        return open_remote(*get_filesystem(resolved))
+    except FileNotFoundError, PermissionError:
+        raise
+    except OSError as error:
+        raise UserError(
+            f"{redact_location(location)} cannot be opened ({error.strerror}); check the URL and "
+            "the connection."
+        ) from None
 
 
 @contextmanager

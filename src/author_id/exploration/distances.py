@@ -10,9 +10,9 @@ from author_id.exploration.parameters import Distance, Percentage, validate_para
 from author_id.features.frequent_words import FrequentWords
 from author_id.features.ngrams import NGramIndex
 from author_id.features.style_vectors import StyleVectors
-from author_id.text.name_detection import join_unspaced_letters
-from author_id.text.names import PLACEHOLDER, find_names_to_mask
-from author_id.text.splitting import is_unspaced_letter, split_characters
+from author_id.features.z_scores import compute_moments, compute_z_scores
+from author_id.text.names import NameMasker
+from author_id.text.splitting import is_unspaced_letter, split_characters, split_words
 from author_id.text.tokens import Tokens
 from author_id.utils.parallel import split_row_ranges
 
@@ -41,7 +41,6 @@ def compute_frequencies(
 @validate_parameters
 def compute_vectors(
     samples: pd.DataFrame,
-    tokens: Tokens,
     frequencies: pd.DataFrame,
     distance: Distance,
     features: PositiveInt | None,
@@ -52,27 +51,17 @@ def compute_vectors(
         min_share = (_DEFAULT_STYLE_CULLING if culling is None else culling) / 100
         max_features = features or _MAX_VALUES_PER_VIEW // len(samples)
         vectoriser = StyleVectors(min_share=min_share, max_features=max_features)
-        vectors = _compute_style_vectors(_mask_names(samples, tokens), vectoriser)
+        masked_texts = NameMasker().fit_transform(samples)["text"]
+        vectors = _compute_style_vectors(split_words(masked_texts), vectoriser)
     else:
-        # A constant column has no z-score.
-        varying = frequencies.to_numpy()[:, np.ptp(frequencies.to_numpy(), axis=0) > 1e-12]
-        vectors = (varying - varying.mean(axis=0)) / varying.std(axis=0, ddof=1)
+        mean, std = compute_moments(values := frequencies.to_numpy(), ddof=1)
+        vectors = compute_z_scores(values, mean, std)[:, np.isfinite(std)]
     if not vectors.any():
         raise UserError(
             "The selected features have the same frequencies in all texts; add texts that "
             "differ, increase --features or decrease --culling."
         )
     return vectors
-
-
-def _mask_names(samples: pd.DataFrame, tokens: Tokens) -> Tokens:
-    """Replace the names in `tokens`, which is faster than masking and splitting the texts."""
-    names = find_names_to_mask(samples, tokens=tokens)
-    if names is None:
-        return tokens
-    is_name = names.is_name[join_unspaced_letters(tokens, names.run_length)[0].ids]
-    ids = np.where(is_name, len(tokens.types), tokens.ids)
-    return Tokens(ids, tokens.offsets, [*tokens.types, PLACEHOLDER])
 
 
 def _compute_style_vectors(words: Tokens, vectoriser: StyleVectors) -> np.ndarray:

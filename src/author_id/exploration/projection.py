@@ -6,6 +6,7 @@ from scipy import linalg, sparse
 
 from author_id.exploration.term_counts import CorpusCounts, sum_rows_by_group
 from author_id.features.frequent_words import extract_lower_case_words
+from author_id.features.z_scores import compute_moments, compute_z_scores
 from author_id.text.splitting import split_words
 from author_id.utils.arrays import find_top_indices, normalise_rows
 
@@ -28,13 +29,8 @@ def project_texts(corpus: CorpusCounts) -> tuple[pd.DataFrame, pd.DataFrame]:
     sample = _sample_balanced(corpus.y[first_rows])
     counts = sum_rows_by_group(groups, corpus.words.matrix[:, word_indices])[sample].toarray()
     frequencies = counts / np.maximum(np.bincount(groups, corpus.lengths)[sample, None], 1)
-    projection = pd.DataFrame(
-        {
-            "word": corpus.words.terms[word_indices],
-            "mean": frequencies.mean(axis=0),
-            "std": np.maximum(frequencies.std(axis=0), 1e-9),
-        }
-    )
+    mean, std = compute_moments(frequencies)
+    projection = pd.DataFrame({"word": corpus.words.terms[word_indices], "mean": mean, "std": std})
     z_scores = _standardise(frequencies, projection)
     # The padding guarantees two components for any vocabulary size.
     centred = np.pad(z_scores - z_scores.mean(axis=0), [(0, 0), (0, 2)])
@@ -66,7 +62,7 @@ def project_new_texts(texts: list[str], projection: pd.DataFrame) -> pd.DataFram
 def _standardise(frequencies: np.ndarray, projection: pd.DataFrame) -> np.ndarray:
     mean, std = projection[["mean", "std"]].to_numpy().T
     # Unit rows, as in Cosine Delta, prevent one outlier from determining a component.
-    return normalise_rows((frequencies - mean) / std * (std > 1e-9))
+    return normalise_rows(compute_z_scores(frequencies, mean, std))
 
 
 def _apply_projection(frequencies: np.ndarray, projection: pd.DataFrame) -> pd.DataFrame:

@@ -8,12 +8,13 @@ import pandas as pd
 from scipy import sparse
 
 from author_id.corpus.targets import get_label_indices, get_labels
+from author_id.features.ngram_matrix import NGramMatrix
+from author_id.features.ngrams import NGramIndex
 from author_id.text.tokens import Tokens
-from author_id.utils.arrays import find_top_indices
 
 _PATTERN_VOCABULARY_SIZE = 120
 _MAX_SAMPLED_TOKENS = 1_000_000
-_MIN_PATTERN_FREQUENCY = 5
+_MIN_PATTERN_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,11 @@ class CorpusCounts:
         y[document_indices] = get_label_indices(targets)
         works = np.empty(len(documents), int)
         works[document_indices] = pd.factorize(targets["group"])[0]
-        lower_case_ids, types = pd.factorize(
-            np.array([token.lower() for token in tokens.types], object)
-        )
-        ids = lower_case_ids.astype(np.int32)[tokens.ids]
+        tokens = tokens.rewrite(str.lower)
+        types = np.array(tokens.types, object)
         is_word = np.array([token[0].isalnum() for token in types], bool)
-        rows = np.repeat(document_indices.astype(np.int32), np.diff(tokens.offsets))
-        matrix = _build_count_matrix(rows, ids, (len(y), len(types)))
-
-        ngrams = _count_frequent_ngrams(
-            Tokens(ids, tokens.offsets, types.tolist()), document_indices
-        )
+        matrix = tokens.count_by_group(document_indices).T.tocsr().astype(np.int32)
+        ngrams = _count_frequent_ngrams(tokens, document_indices)
         patterns = TermCounts(
             sparse.hstack([matrix[:, ~is_word], ngrams.matrix], format="csr"),
             np.concatenate([types[~is_word], ngrams.terms]),
@@ -68,16 +63,13 @@ class CorpusCounts:
         return self.words.matrix.sum(axis=1)
 
 
-def sum_rows_by_group(groups: np.ndarray, matrix: sparse.csr_array) -> sparse.csr_array:
+def sum_rows_by_group(
+    groups: np.ndarray, matrix: sparse.csr_array, group_count: int | None = None
+) -> sparse.csr_array:
     """Return a matrix whose row i is the sum of the rows of `matrix` where `groups` is i."""
     rows = np.arange(len(groups))
-    return _build_count_matrix(groups, rows, (groups.max() + 1, len(rows))) @ matrix
-
-
-def _build_count_matrix(
-    rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
-) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape)
+    shape = group_count or groups.max() + 1, len(rows)
+    return sparse.csr_array((np.ones(len(rows), np.int32), (groups, rows)), shape) @ matrix
 
 
 def _count_frequent_ngrams(tokens: Tokens, document_indices: np.ndarray) -> TermCounts:
@@ -87,28 +79,10 @@ def _count_frequent_ngrams(tokens: Tokens, document_indices: np.ndarray) -> Term
     if sample_size < len(tokens):
         sample = np.sort(np.random.default_rng(0).permutation(len(tokens))[:sample_size])
         tokens, document_indices = tokens[sample], document_indices[sample]
-    frequent_ids = find_top_indices(tokens.count_types(), _PATTERN_VOCABULARY_SIZE)
-    names = ["", *(tokens.types[token_id] for token_id in frequent_ids)]
-    digits = np.zeros(len(tokens.types), np.int32)
-    digits[frequent_ids] = np.arange(1, len(names))
-    # An n-gram is encoded in base `len(names)`; digit 0 is any other token or a passage's end.
-    sequence = np.insert(digits[tokens.ids], tokens.offsets[1:], 0)
-    rows = np.repeat(document_indices, np.diff(tokens.offsets) + 1)
-    starts = np.flatnonzero((sequence[:-1] > 0) & (sequence[1:] > 0))
-    bigrams = sequence[starts] * len(names) + sequence[starts + 1]
-    has_third_token = sequence[starts + 2] > 0
-    trigrams = (bigrams * len(names) + sequence[starts + 2])[has_third_token]
-    codes = np.concatenate([bigrams, trigrams])
-    frequent_codes = np.flatnonzero(np.bincount(codes) >= _MIN_PATTERN_FREQUENCY)
-    matrix = _build_count_matrix(
-        rows[np.concatenate([starts, starts[has_third_token]])],
-        codes,
-        (document_count, len(names) ** 3),
-    )
-    ngram_tokens = np.array(names, object)[
-        np.array(np.unravel_index(frequent_codes, [len(names)] * 3)).T
-    ]
-    return TermCounts(
-        matrix[:, frequent_codes],
-        np.array([" ".join(ngram).lstrip() for ngram in ngram_tokens], object),
-    )
+    frequent = {tokens.types[i] for i in tokens.find_frequent_types(_PATTERN_VOCABULARY_SIZE)}
+    index = NGramIndex(3)
+    ngrams = index.fit_transform(tokens.rewrite(lambda token: token if token in frequent else ""))
+    counter = NGramMatrix([(2, 3)], _MIN_PATTERN_ROWS, "count").fit(ngrams)
+    terms = np.array(index.format_ngrams(counter.ngram_ids_[0]), object)
+    counts = sum_rows_by_group(document_indices, counter.transform(ngrams), document_count)
+    return TermCounts(counts[:, np.flatnonzero(terms)], terms[terms != ""])

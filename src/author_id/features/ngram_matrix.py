@@ -19,8 +19,8 @@ from author_id.utils.parallel import map_in_threads, split_row_ranges, stream_in
 
 _NO_COLUMN = -1
 _BATCH_CAPACITY = 1 << 19
-_WEIGHTINGS = "tfidf", "binary", "sqrt"
-_TFIDF, _BINARY, _SQRT = range(len(_WEIGHTINGS))
+_WEIGHTINGS = "tfidf", "binary", "sqrt", "count"
+_TFIDF, _BINARY, _SQRT, _COUNT = range(len(_WEIGHTINGS))
 _SUBLINEAR_TF = np.array([0, *1 + np.log(range(1, 64))], np.float32)
 _scratch = threading.local()
 
@@ -34,8 +34,8 @@ class NGramMatrix(Transformer):
     Args:
         orders: The minimum and maximum n-gram order, as one pair per input.
         min_df: The minimum document frequency of an n-gram.
-        weighting: "tfidf" for sublinear TF-IDF with unit L2 norm per input, "binary", or "sqrt"
-            for the square root of an n-gram's count divided by the row's length.
+        weighting: "tfidf" for sublinear TF-IDF with unit L2 norm per input, "binary", "count", or
+            "sqrt" for the square root of an n-gram's count divided by the row's length.
 
     Attributes:
         ngram_ids_: For each input, the n-gram id of each column.
@@ -51,7 +51,7 @@ class NGramMatrix(Transformer):
         self,
         orders: Sequence[Sequence[int]] = ((1, 1),),
         min_df: int = 1,
-        weighting: Literal["tfidf", "binary", "sqrt"] = "tfidf",
+        weighting: Literal["tfidf", "binary", "sqrt", "count"] = "tfidf",
     ) -> None:
         self.orders = orders
         self.min_df = min_df
@@ -227,7 +227,7 @@ def _append_values(
 
     `counts` must be zero for every column on entry, and is zero again on return.
     """
-    is_tfidf = weighting == _TFIDF
+    is_tfidf, max_count = weighting == _TFIDF, np.uint32(1 if weighting == _BINARY else len(ids))
     queue = np.empty(offsets[-1] - offsets[0], np.int32)
     for row in range(len(ends)):
         end = np.uint64(ends[row])
@@ -253,7 +253,7 @@ def _append_values(
                 if count < len(_SUBLINEAR_TF)
                 else np.float32(1 + np.log(count))
             )
-            row_values[entry] = idf[column] * tf if is_tfidf else np.float32(1)
+            row_values[entry] = idf[column] * tf if is_tfidf else np.float32(min(count, max_count))
         squared_norm = np.float32(0)
         for entry in range(len(row_values)):
             squared_norm += row_values[entry] * row_values[entry]

@@ -12,6 +12,7 @@ from author_id.component import Transformer
 from author_id.features.ngram_table import (
     BOUNDARY,
     BOUNDARY_TOKEN,
+    EMPTY,
     FIRST_TOKEN,
     ORDER,
     PREFIX,
@@ -122,6 +123,17 @@ class NGramIndex(Transformer):
 
         map_row_ranges(look_up_rows, offsets)
         return NGrams(ids, offsets, table, self.order, self.prune_from_order)
+
+    def format_ngrams(self, ngram_ids: np.ndarray, separator: str = " ") -> list[str]:
+        """Return the text of each n-gram, or "" if it has an empty token or a row's boundary."""
+        tokens, names = ["", *self.vocabulary_], []
+        for ngram_id in ngram_ids.tolist():
+            parts = []
+            while ngram_id != EMPTY:
+                parts.append(tokens[self.table_[ngram_id, TOKEN]])
+                ngram_id = self.table_[ngram_id, PREFIX]
+            names.append(separator.join(reversed(parts)) if all(parts) else "")
+        return names
 
     def _encode_tokens(self, X: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """Return the vocabulary ids of `X`, with a boundary token after each row, and offsets."""

@@ -10,6 +10,7 @@ from pydantic import Field, PositiveInt
 from author_id.component import Transformer
 from author_id.features.ngram_matrix import NGramMatrix
 from author_id.features.ngrams import NGrams
+from author_id.features.z_scores import compute_moments
 from author_id.utils.array_checks import check_array, check_state
 
 type Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -57,17 +58,14 @@ class StyleVectors(Transformer):
 
     def fit_standardise(self, vectors: np.ndarray) -> np.ndarray:
         """Fit the z-scores to rows of `matrix_`, or to means of them, and convert them in place."""
-        self.mean_ = vectors.mean(axis=0)
-        vectors -= self.mean_
-        std = np.sqrt(np.einsum("rc,rc->c", vectors, vectors) / len(vectors))
-        # A constant column has no z-score.
-        self.scale_ = np.divide(1, std, out=np.zeros_like(std), where=std > 1e-4 * self.mean_)
+        self.mean_, std = compute_moments(vectors)
+        self.scale_ = 1 / std
         for block in self._blocks:
             self.scale_[block] /= np.sqrt(len(self._blocks) * max(block.stop - block.start, 1))
-        return self._normalise(vectors)
+        return self._standardise(vectors)
 
     def transform(self, X: tuple[NGrams, ...]) -> np.ndarray:
-        return self._normalise(self.matrix_.transform(X).toarray() - self.mean_)
+        return self._standardise(self.matrix_.transform(X).toarray())
 
     def validate_state(self) -> None:
         check_state(isinstance(self.matrix_, NGramMatrix), "an n-gram matrix")
@@ -82,11 +80,12 @@ class StyleVectors(Transformer):
         bounds = np.cumsum([0, *map(len, self.matrix_.ngram_ids_)]).tolist()
         return [slice(*pair) for pair in pairwise(bounds)]
 
-    def _normalise(self, centred: np.ndarray) -> np.ndarray:
-        """Scale the columns of `centred`, then each block of each row, in place."""
-        centred *= self.scale_
+    def _standardise(self, vectors: np.ndarray) -> np.ndarray:
+        """Centre and scale the columns, then normalise each block of each row, in place."""
+        vectors -= self.mean_
+        vectors *= self.scale_
         for block in self._blocks:
-            values = centred[:, block]
+            values = vectors[:, block]
             norms = np.sqrt(len(self._blocks) * np.einsum("rc,rc->r", values, values))
             values /= np.where(norms > 0, norms, 1)[:, None]
-        return centred
+        return vectors

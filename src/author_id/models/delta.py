@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from author_id.features.z_scores import compute_moments, compute_z_scores
 from author_id.models.member import Member
 from author_id.utils.array_checks import check_array, check_floats, check_indices, check_state
 from author_id.utils.arrays import normalise_rows
@@ -35,12 +36,9 @@ class Delta(Member):
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         X = sparse.csr_array(X, dtype=np.float64)
-        self.mean_ = X.sum(axis=0) / len(y)
-        sum_of_squares = np.maximum(X.multiply(X).sum(axis=0) - len(y) * self.mean_**2, 0)
-        std = np.sqrt(sum_of_squares / max(len(y) - 1, 1))
-        # A constant column has no z-score.
-        self.columns_ = np.flatnonzero(std > 1e-6 * np.abs(self.mean_))
-        self.mean_, self.std_ = self.mean_[self.columns_], std[self.columns_]
+        mean, std = compute_moments(X, ddof=1)
+        self.columns_ = np.flatnonzero(np.isfinite(std))
+        self.mean_, self.std_ = mean[self.columns_], std[self.columns_]
         label_mean_matrix = sparse.csr_array((1 / np.bincount(y)[y], (y, np.arange(len(y)))))
         self.profiles_ = self._compute_z_scores(label_mean_matrix @ X)
         return self
@@ -73,4 +71,4 @@ class Delta(Member):
         return 1 - normalise_rows(z_scores) @ normalise_rows(self.profiles_).T
 
     def _compute_z_scores(self, X: sparse.csr_array) -> np.ndarray:
-        return (X[:, self.columns_].toarray() - self.mean_) / self.std_
+        return compute_z_scores(X[:, self.columns_], self.mean_, self.std_)

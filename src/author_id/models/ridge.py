@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from author_id.features.z_scores import compute_moments, compute_z_scores, find_common_columns
 from author_id.models.member import (
     Member,
     convert_to_csr,
@@ -69,17 +70,11 @@ class CommonRidge(Member):
 
     def _fit(self, X: sparse.csr_array, y: np.ndarray) -> np.ndarray:
         """Fit, and return the linear kernel matrix of the rows, which the folds share."""
-        document_frequency = np.bincount(X.indices, minlength=X.shape[1])
-        self.columns_ = np.flatnonzero(
-            document_frequency >= max(self.min_row_fraction * len(y), _MIN_DOCUMENT_FREQUENCY)
-        )
-        z_scores = X[:, self.columns_].toarray()
-        mean, scale = z_scores.mean(axis=0), z_scores.std(axis=0)
-        # A constant column has no z-score.
-        scale[scale <= 1e-4 * np.abs(mean)] = np.inf
-        scale *= np.float32(np.sqrt(len(scale)))
-        z_scores -= mean
-        z_scores /= scale
+        min_row_count = max(self.min_row_fraction * len(y), _MIN_DOCUMENT_FREQUENCY)
+        self.columns_ = find_common_columns(X, min_row_count)
+        mean, std = compute_moments(common := X[:, self.columns_])
+        scale = std * np.float32(np.sqrt(len(std)))
+        z_scores = compute_z_scores(common, mean, scale)
         kernel = z_scores @ z_scores.T
         self.weights_ = z_scores.T @ self._solve_dual(kernel, y).astype(np.float32) / scale[:, None]
         self.bias_ = -mean @ self.weights_

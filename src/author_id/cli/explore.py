@@ -61,19 +61,19 @@ def explore(
     corpus: str, output_dir: str, params: dict[str, Any], encoding: str | None, **parameters: Any
 ) -> None:
     """Cluster the texts of CORPUS by style. Labels are optional."""
-    from author_id.exploration.steps import INPUT_DATASET, PARAMETER_DATASETS
     from author_id.exploration.texts import read_corpus
     from author_id.graph.executor import Executor
     from author_id.io.options import InputOptions
     from author_id.io.output.writing import write_directory
-    from author_id.report.exploration_files import STEPS
+    from author_id.pipelines.explore.pipeline import build_steps
     from author_id.utils.diagnostics import get_notes
 
     input_parameters = options.get_input_parameters(options.merge_options(params, encoding))
     _reject_output_in_corpus(output_dir, corpus)
-    inputs = {dataset: parameters[name] for name, dataset in PARAMETER_DATASETS.items()}
-    inputs[INPUT_DATASET] = read_corpus(corpus, InputOptions.from_parameters(input_parameters))
-    executor = Executor(STEPS, inputs, ["explore.files", "explore.samples", "explore.summary"])
+    inputs = {f"params:explore.{name}": value for name, value in parameters.items()}
+    inputs["raw_corpus"] = read_corpus(corpus, InputOptions.from_parameters(input_parameters))
+    outputs = ["explore.files", "explore.samples", "explore.summary"]
+    executor = Executor(build_steps(), inputs, outputs)
     files, samples, summary = executor.run(inputs, progress_description="steps").values()
 
     write_directory(output_dir, files)

@@ -1,11 +1,10 @@
-"""The output files of `explore`, and the steps that produce them."""
+"""The output files of `explore`."""
 
 from itertools import batched
 
 import numpy as np
 import pandas as pd
 
-from author_id.exploration import steps
 from author_id.exploration.clustering import REPLICATE_COUNT, compute_adjusted_rand_index
 from author_id.exploration.parameters import Distance
 from author_id.exploration.trees import format_newick
@@ -102,10 +101,3 @@ def _select_key_words(zeta: pd.DataFrame) -> list[list[dict]]:
     ranked = zeta[~zeta["is_name"]].sort_values("log_likelihood", ascending=False, kind="stable")
     sides = ranked[ranked["log_likelihood"] > 0], ranked[ranked["log_likelihood"] < 0][::-1]
     return [side.head(_KEY_WORD_COUNT).to_dict("records") for side in sides]
-
-
-STEPS = [
-    *steps.STEPS,
-    steps.create_step(summarise_clusters, "summary"),
-    steps.create_step(render_files, "files"),
-]

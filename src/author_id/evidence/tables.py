@@ -1,4 +1,4 @@
-"""The rolling attribution of texts as CSV. A text that is too short for it has no rows."""
+"""The rolling attribution of texts as tables. A text that is too short for it has no rows."""
 
 from dataclasses import astuple, fields
 
@@ -6,10 +6,9 @@ import pandas as pd
 
 from author_id.evidence.explanation import Explanation
 from author_id.evidence.rolling import AttributedSpan
-from author_id.report.csv_tables import format_table
 
 
-def format_series(explanations: list[Explanation]) -> str:
+def build_series_table(explanations: list[Explanation]) -> pd.DataFrame:
     """Return a row for each window, with its position and probabilities."""
     tables = []
     for explanation in explanations:
@@ -21,12 +20,10 @@ def format_series(explanations: list[Explanation]) -> str:
         if rolling.unknown_probabilities is not None:
             table["unknown_probability"] = rolling.unknown_probabilities
         tables.append(table)
-    return format_table(
-        pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["id"])
-    )
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["id"])
 
 
-def format_spans(explanations: list[Explanation]) -> str:
+def build_span_table(explanations: list[Explanation]) -> pd.DataFrame:
     """Return a row for each span by one author."""
     rows = [
         (explanation.document, *astuple(span))
@@ -35,4 +32,4 @@ def format_spans(explanations: list[Explanation]) -> str:
         for span in explanation.rolling.spans
     ]
     columns = ["id", *(field.name for field in fields(AttributedSpan))]
-    return format_table(pd.DataFrame(rows, columns=columns))
+    return pd.DataFrame(rows, columns=columns)

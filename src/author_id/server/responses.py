@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from author_id.attribution.open_set import UNKNOWN
 from author_id.evidence.explanation import Explanation
 from author_id.evidence.page import render_evidence
-from author_id.io.output.writing import format_csv
+from author_id.io.output.csv_format import format_csv
 from author_id.io.tables.formulas import count_formulas
 from author_id.report.rendering import render_template
 from author_id.server.service import ExplainedRow

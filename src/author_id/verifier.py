@@ -58,7 +58,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
         Texts with the same value in `groups`, such as the chapters of a book, are one work.
         """
         from author_id.configuration import Configuration, unflatten_keys
-        from author_id.verification.steps import fit_verifier
+        from author_id.pipelines.verify.pipeline import fit_verifier
 
         preset = {"verification.preset": self.preset} if self.preset else {}
         overrides = unflatten_keys({**convert_to_builtin(self.params or {}), **preset})

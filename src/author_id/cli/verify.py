@@ -69,7 +69,7 @@ def verify(
     case = read_case(known, questioned, pairs, input_options) if has_case else None
     _print_notes(get_notes(case.documents) if case else [])
     if configuration is not None and reference:
-        from author_id.verification.steps import fit_verifier
+        from author_id.pipelines.verify.pipeline import fit_verifier
 
         corpus = read_reference(reference, input_options)
         verifier = fit_verifier(parameters["verification"], corpus, configuration.load)

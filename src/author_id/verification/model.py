@@ -18,7 +18,7 @@ from author_id.graph.dataset_names import (
 )
 from author_id.graph.executor import Executor
 from author_id.graph.specs import select_inputs
-from author_id.graph.transformers import build_apply_steps
+from author_id.graph.transformers import build_apply_step
 from author_id.utils.array_checks import check_indices, check_state
 from author_id.verification.calibration import Calibrator, RatioModel
 from author_id.verification.case import Case, build_cases
@@ -178,7 +178,8 @@ class FittedVerifier(Component):
         plan = self.settings.plan
         fitted = {get_fitted_dataset(plan, name): each for name, each in self.fitted_.items()}
         inputs = {**fitted, **collect_specs(plan), dataset: table}
-        return Executor(build_apply_steps(plan), inputs, outputs).run(inputs)
+        steps = [build_apply_step(plan, name) for name in plan.transformers]
+        return Executor(steps, inputs, outputs).run(inputs)
 
 
 def _split_batches(rows: list[int], cases: list[Case]) -> Iterator[list[int]]:

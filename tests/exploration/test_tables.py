@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from author_id.errors import UserError
 from author_id.exploration import clustering, trees
-from author_id.exploration.steps import INPUT_DATASET, PARAMETER_DATASETS, STEPS
 from author_id.graph.executor import Executor
+from author_id.pipelines.explore.pipeline import build_steps
 from tests.support import generate_corpus
 
 
@@ -22,10 +22,12 @@ def generate_documents(text_count=12, words=300):
 
 
 def compute(output, documents, **parameters):
+    steps = build_steps()
+    inputs = {name: None for step in steps for name in step.inputs.values() if "params:" in name}
     parameters = {"distance": "style"} | parameters
-    inputs = {dataset: parameters.get(name) for name, dataset in PARAMETER_DATASETS.items()}
-    inputs[INPUT_DATASET] = documents
-    return Executor(STEPS, inputs, [f"explore.{output}"]).run(inputs)[f"explore.{output}"]
+    inputs |= {f"params:explore.{name}": value for name, value in parameters.items()}
+    inputs["raw_corpus"] = documents
+    return Executor(steps, inputs, [f"explore.{output}"]).run(inputs)[f"explore.{output}"]
 
 
 def split_words(text):

@@ -1,3 +1,4 @@
+import importlib
 import os
 import shutil
 import subprocess
@@ -49,3 +50,22 @@ def test_loop_runs_without_a_writable_cache_directory(package):
     blocker = package / "__pycache__"
     blocker.touch()
     assert run_loop(package, HOME=str(blocker), XDG_CACHE_HOME=str(blocker)) == ["2", "0"]
+
+
+@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
+def test_damaged_cache_is_replaced(package, suffix):
+    run_loop(package)
+    (path,) = package.rglob(f"*{suffix}")
+    path.write_bytes(path.read_bytes()[:-40])
+    assert run_loop(package) == ["2", "0"]
+    assert run_loop(package) == ["2", "1"]
+
+
+def test_loop_outside_package_uses_edited_constant(tmp_path, monkeypatch):
+    (tmp_path / "user_loop.py").write_text(LOOP.replace("author_id.offset", "user_offset"))
+    monkeypatch.syspath_prepend(tmp_path)
+    for offset in (1, 20):
+        (tmp_path / "user_offset.py").write_text(f"OFFSET = {offset}")
+        importlib.invalidate_caches()
+        assert importlib.import_module("user_loop").add_offset(1) == 1 + offset
+        del sys.modules["user_loop"], sys.modules["user_offset"]

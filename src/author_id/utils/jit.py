@@ -1,6 +1,5 @@
 """Compile inner loops with Numba, and provide the prefetch instruction that Numba lacks."""
 
-import inspect
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -10,9 +9,10 @@ from typing import Any
 
 import numba
 from llvmlite import ir
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
-from author_id.utils.source_hashes import hash_with_imports
+from author_id.utils.source_hashes import PACKAGE, collect_source_hashes, compute_digest
 
 instruction: Any = intrinsic
 
@@ -20,31 +20,47 @@ instruction: Any = intrinsic
 _PREFETCH_OPTIONS = (0, 3, 1)
 
 
+class _RecoveringCache(FunctionCache):
+    """Numba's cache of machine code, in which a damaged file only causes a recompilation."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Unpickling a damaged file can raise any exception.
+        with suppress(Exception):
+            return super().load_overload(sig, target_context)
+        with suppress(OSError):
+            self.flush()
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
 def jit_compile[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on first use; it releases the GIL, and its sums may be reordered."""
-    cache_directory = _get_cache_directory(Path(inspect.getfile(function)))
-    decorate: Any = numba.njit(
-        nogil=True,
-        error_model="numpy",
-        fastmath={"reassoc", "contract"},
-        cache=cache_directory is not None,
-    )
-    # Numba reads the setting when it decorates, so other libraries' functions are not affected.
-    config: Any = numba.config
-    previous_directory, config.CACHE_DIR = config.CACHE_DIR, str(cache_directory)
-    try:
-        return decorate(function)
-    finally:
-        config.CACHE_DIR = previous_directory
+    decorate: Any = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+    dispatcher = decorate(function)
+    # Numba compiles in the values of constants, which other code may take from any file.
+    if function.__module__.startswith(f"{PACKAGE}.") and (
+        cache_directory := _get_cache_directory(function.__module__, function.__code__.co_filename)
+    ):
+        # Numba reads the setting only here, so other libraries' functions are not affected.
+        config: Any = numba.config
+        previous_directory, config.CACHE_DIR = config.CACHE_DIR, str(cache_directory)
+        try:
+            dispatcher._cache = _RecoveringCache(function)
+        finally:
+            config.CACHE_DIR = previous_directory
+    return dispatcher
 
 
 @cache
-def _get_cache_directory(source_path: Path) -> Path | None:
-    """Return a writable cache directory for the module at `source_path`, if there is one."""
+def _get_cache_directory(module: str, source_path: str) -> Path | None:
+    """Return a writable cache directory for `module`, if there is one."""
     # Numba watches only a function's own file, but it also compiles in imported functions and
     # constants. A directory per version of those sources rules out stale machine code.
-    name = f"numba-{hash_with_imports(source_path)}"
-    for parent in _iter_cache_parents(source_path):
+    name = f"numba-{compute_digest(collect_source_hashes(module))[:16]}"
+    for parent in _iter_cache_parents(Path(source_path)):
         with suppress(OSError):
             (parent / name).mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=parent / name).close()

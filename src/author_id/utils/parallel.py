@@ -1,6 +1,7 @@
 """Run functions that release the GIL in threads, within this process's CPU limit."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 # Below this many tokens, starting threads costs more than it saves.
 _MIN_VALUES_PER_THREAD = 50_000
@@ -67,18 +68,28 @@ def stream_in_threads[Item, Result](
 @contextmanager
 def limit_blas_threads() -> Iterator[None]:
     """Limit BLAS to one thread, which is faster for many small matrix products."""
-    with _blas_lock:
-        _blas_limits.append(_get_blas_controller().limit(limits=1))
+    with _control_blas():
+        _blas_limits.append(_get_blas_controller("scipy.linalg" in sys.modules).limit(limits=1))
     try:
         yield
     finally:
         # Threads exit in any order; the last one restores the original limits.
-        with _blas_lock:
+        with _control_blas():
             _blas_limits.pop().restore_original_limits()
 
 
+@contextmanager
+def _control_blas() -> Iterator[None]:
+    """Let this thread set the process-wide limit, which threadpoolctl reserves for the first."""
+    with _blas_lock:
+        OpenBLASController.clear_controlling_thread(force=True)
+        yield
+        OpenBLASController.clear_controlling_thread()
+
+
 @cache
-def _get_blas_controller() -> ThreadpoolController:
+def _get_blas_controller(is_scipy_loaded: bool) -> ThreadpoolController:
+    """Return the loaded BLAS libraries. SciPy adds its own, so the argument is a cache key."""
     return ThreadpoolController().select(user_api="blas")
 
 

@@ -41,8 +41,7 @@ def test_cloud_protocols_match_kedro():
 @pytest.mark.parametrize(
     ("assignment", "imports_kedro"),
     [
-        ("data_dir: elsewhere  # comment", False),
-        ('"data_dir": "elsewhere"', True),
+        ('"data_dir": "elsewhere"  # comment', False),
         ("name: where\ndata_dir: else${name}", True),
     ],
 )

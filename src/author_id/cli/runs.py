@@ -19,7 +19,8 @@ _SPLIT_TITLES = {"cv": "CV", "test": "test"}
 _SCORE_TITLES = [
     f"{split} {name}" for split in _SPLIT_TITLES.values() for name in ("log loss", "accuracy")
 ]
-_HEADER = ["run", "status", "pipeline", "preset", "time", "computed", *_SCORE_TITLES, "train"]
+_HEADER = ["run", "status", "pipeline", "preset", "time", "computed", *_SCORE_TITLES]
+_HEADER += ["tags", "train"]
 _RESULT_DATASETS = ("submission", "training_predictions", "saved_model", "metrics", "report_page")
 
 
@@ -28,7 +29,7 @@ _RESULT_DATASETS = ("submission", "training_predictions", "saved_model", "metric
 @options.env
 @click.pass_context
 def runs(context: click.Context, data_dir: str | None, env: str | None) -> None:
-    """List, inspect, compare or delete the runs in a data directory."""
+    """List, inspect, compare, tag or delete the runs in a data directory."""
     if context.invoked_subcommand is None:
         context.invoke(list_runs, data_dir=data_dir, env=env)
 
@@ -45,13 +46,13 @@ def list_runs(data_dir: str | None, env: str | None) -> None:
     if not records:
         click.echo(escape_control_characters(f"There are no runs in {store.display_path}."))
         return
-    table = [_HEADER]
+    table, tags = [_HEADER], store.read_tags()
     for record in records:
         if isinstance(record, UnreadableRecord):
             table.append([record.id, "unreadable", *["-"] * (len(_HEADER) - 2)])
             click.echo(escape_control_characters(str(record.create_error())), err=True)
         else:
-            table.append(_format_row(record))
+            table.append(_format_row(record, tags))
     _print_table(table)
 
 
@@ -63,7 +64,7 @@ def show_run(run_id: str, data_dir: str | None, env: str | None) -> None:
     """Show the scores, command and results of a run, and what changed since the run before it."""
     store = _open_store(data_dir, env)
     record = store.find_record(run_id)
-    rows = [*zip(_HEADER, _format_row(record), strict=True)]
+    rows = [*zip(_HEADER, _format_row(record, store.read_tags()), strict=True)]
     rows += [
         (name, _format_value(value))
         for name, value in (record.command | {"continues": record.continues}).items()
@@ -93,6 +94,29 @@ def diff_runs(first_id: str, second_id: str, data_dir: str | None, env: str | No
     _print_comparison(store, store.find_record(first_id), store.find_record(second_id))
 
 
+@runs.command("tag")
+@click.argument("run_id", metavar="ID")
+@click.argument("name")
+@options.data_dir
+@options.env
+def tag_run(run_id: str, name: str, data_dir: str | None, env: str | None) -> None:
+    """Give a run the tag NAME, or move it there. A tag works as an id, and prevents pruning."""
+    store = _open_store(data_dir, env)
+    record, previous_id = next(store.iter_complete_records(run_id)), store.read_tags().get(name)
+    store.write_tag(name, record.id)
+    suffix = f" It was on {previous_id}." if previous_id else ""
+    click.echo(f"Tagged the run {record.id} as {name}.{suffix}")
+
+
+@runs.command("untag")
+@click.argument("name")
+@options.data_dir
+@options.env
+def untag_run(name: str, data_dir: str | None, env: str | None) -> None:
+    """Remove the tag NAME, so that its run can be pruned."""
+    _open_store(data_dir, env).delete_tag(name)
+
+
 @runs.command("prune")
 @options.data_dir
 @options.env
@@ -103,29 +127,37 @@ def diff_runs(first_id: str, second_id: str, data_dir: str | None, env: str | No
     show_default=True,
     help="The number of newest complete runs to keep.",
 )
-@click.option("--dry-run", is_flag=True, help="Report the totals, and delete nothing.")
+@click.option("--dry-run", is_flag=True, help="List the runs to delete, and delete nothing.")
 def prune_runs(data_dir: str | None, env: str | None, keep: int, dry_run: bool) -> None:
-    """Delete old runs, except runs in progress and versions that a remaining run uses."""
+    """Delete old runs, except those that are tagged, pinned by `from_run` or in progress."""
     from author_id.runs.records import pruning
+    from author_id.runs.records.data_directory import list_pinned_runs
 
     store = _open_store(data_dir, env)
+    pinned_runs = list_pinned_runs(_inherit_option("env", env))
     try:
-        result = pruning.prune_runs(store, keep, dry_run)
+        result = pruning.prune_runs(store, keep, dry_run, pinned_runs)
     except OSError as error:
         raise store.translate_error(error) from error
     verb = "Would delete" if dry_run else "Deleted"
     click.echo(
-        f"{verb} {result.deleted_count} run(s), {result.freed_bytes / 1e6:,.1f} MB; "
+        f"{verb} {len(result.deleted_ids)} run(s), {result.freed_bytes / 1e6:,.1f} MB; "
         f"{result.retained_count} retained."
     )
+    for run_id in result.deleted_ids:
+        click.echo(run_id)
 
 
 def _open_store(data_dir: str | None, env: str | None) -> RunStore:
     from author_id.runs.records.data_directory import open_store
 
+    return open_store(_inherit_option("data_dir", data_dir), _inherit_option("env", env))
+
+
+def _inherit_option(name: str, value: str | None) -> str | None:
+    """Return `value`, or else that of the option `name` before the subcommand."""
     parent = click.get_current_context().parent
-    inherited = parent.params if parent else {}
-    return open_store(data_dir or inherited.get("data_dir"), env or inherited.get("env"))
+    return value or (parent.params.get(name) if parent else None)
 
 
 def _has_scores(record: object) -> TypeGuard[RunRecord]:
@@ -133,17 +165,19 @@ def _has_scores(record: object) -> TypeGuard[RunRecord]:
 
 
 def _print_comparison(store: RunStore, first: RunRecord, second: RunRecord) -> None:
-    from author_id.runs.records.comparison import compute_paired_change, find_differences
+    from author_id.runs.records import comparison
 
     rows = [["", first.id, second.id]]
     rows += [
         [name, *map(_format_value, values)]
-        for name, values in find_differences(first, second).items()
+        for name, values in comparison.find_differences(first, second).items()
     ]
     scores = zip(_SCORE_TITLES, _format_scores(first), _format_scores(second), strict=True)
     _print_table([*rows, *(row for row in scores if row[1:] != ("-", "-"))])
     try:
-        change = compute_paired_change(store, first, second)
+        if comparison.have_different_folds(store, first, second):
+            click.echo("The runs' folds differ, so their CV scores are not comparable.")
+        change = comparison.compute_paired_change(store, first, second)
     except UserError as error:
         click.echo(f"There is no paired change in log loss, since {error}.")
         return
@@ -177,12 +211,10 @@ def _format_scores(record: RunRecord) -> list[str]:
 
 
 def _format_training_input(record: RunRecord) -> str:
-    if record.parameters["train"]:
-        return str(record.parameters["train"])
-    return "(catalog)" if record.command.get("has_catalog_input") else "(sample)"
+    return "(sample)" if record.uses_sample else str(record.parameters["train"] or "(catalog)")
 
 
-def _format_row(record: RunRecord) -> list[str]:
+def _format_row(record: RunRecord, tags: dict[str, str]) -> list[str]:
     from author_id.runs.records.heartbeat import is_in_progress
 
     status: str = record.status
@@ -199,5 +231,6 @@ def _format_row(record: RunRecord) -> list[str]:
         f"{record.seconds:.1f} s" if has_ended else "-",
         f"{executed_count}/{len(record.steps)}" if has_ended else "-",
         *_format_scores(record),
+        ",".join(name for name, run_id in tags.items() if run_id == record.id) or "-",
         _format_training_input(record) if is_training and record.parameters else "-",
     ]

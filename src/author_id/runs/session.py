@@ -41,7 +41,12 @@ class Session(CachedConfigSession):
         names = [pipeline_name] if pipeline_name else options.get("pipeline_names") or ["ensemble"]
         specs = [get_pipeline_spec(name) for name in names]
         store = RunStore(self.config_loader["parameters"]["data_dir"], self.store["project_path"])
-        selected_run = self._select_run(store, options.get("load_versions") or {})
+        tags = store.read_tags()
+        options["load_versions"] = {
+            name: tags.get(version, version)
+            for name, version in (options.get("load_versions") or {}).items()
+        }
+        selected_run = self._select_run(store, options["load_versions"])
         if any(spec.is_partial for spec in specs) or any(map(options.get, _FILTER_OPTIONS)):
             self._inherit_settings(store)
         configuration = self.config_loader

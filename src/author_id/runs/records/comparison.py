@@ -50,6 +50,17 @@ def compute_paired_change(store: RunStore, first: RunRecord, second: RunRecord) 
     return PairedChange(mean, (high - mean) / _STANDARD_ERRORS_PER_MARGIN, len(pairs))
 
 
+def have_different_folds(store: RunStore, first: RunRecord, second: RunRecord) -> bool:
+    """Return whether the runs were cross-validated on other texts, or in other folds."""
+    if not all("targets" in record.datasets for record in (first, second)):
+        return False
+    before, after = (
+        set(zip(targets["document"], targets["fold"], strict=True))
+        for targets in (_load_table(store, record, "targets") for record in (first, second))
+    )
+    return before != after
+
+
 def _iter_settings(record: RunRecord) -> Iterator[tuple[str, Any]]:
     parameters = {
         name: value for name, value in record.parameters.items() if name not in _IGNORED_PARAMETERS

@@ -1,9 +1,8 @@
 """Find the configured data directory and its models, normally without importing Kedro."""
 
 import os
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from author_id.errors import UserError
 from author_id.utils.conf_source import find_conf_source
@@ -11,29 +10,23 @@ from author_id.utils.conf_source import find_conf_source
 if TYPE_CHECKING:
     from author_id.runs.records.store import RunStore
 
-# An unquoted path, which YAML and OmegaConf both read literally.
-_PLAIN_ASSIGNMENT = re.compile(r"data_dir: +((?!null\b)[A-Za-z/][\w./-]*)(?: +#.*| *)")
-
 
 def open_store(data_dir: str | None = None, env: str | None = None) -> RunStore:
     """Return the store in `data_dir`, by default the one that the configuration of `env` sets."""
     from author_id.runs.records.store import RunStore
 
-    if not data_dir:
-        env = env or os.environ.get("KEDRO_ENV")
-        data_dir = (None if env else _scan_data_dir()) or _load_data_dir(env)
-    return RunStore(data_dir)
+    return RunStore(data_dir or _read_parameter("data_dir", env))
 
 
 def find_model_location(
     model: str | None, data_dir: str | None, run: str | None = None, env: str | None = None
 ) -> str:
-    """Return `model`, or else the model saved by `run` or by the newest run in `data_dir`."""
+    """Return `model`, or else the model of `run`, of the configured `from_run`, or the newest."""
     if model and (data_dir or run):
         raise UserError(f"Both --model and --{'run' if run else 'data-dir'} are given; remove one.")
     if model:
         return model
-    store = open_store(data_dir, env)
+    store, run = open_store(data_dir, env), run or _read_parameter("from_run", env)
     record = store.find_latest_record("saved_model", run)
     if record is None or (path := record.datasets["saved_model"].path) is None:
         if run:
@@ -47,31 +40,38 @@ def find_model_location(
     return store.get_url(path)
 
 
-def _scan_data_dir() -> str | None:
-    """Return `data_dir` if the default environments assign it plainly, else None."""
-    # Importing Kedro's loader takes longer than a prediction.
-    data_dir, conf_source = None, find_conf_source()
-    for directory in (conf_source / "base", conf_source / "local"):
-        assignments = [
-            (path, line)
-            for path in directory.rglob("*")
-            if path.suffix in (".yml", ".yaml", ".json")
-            for line in path.read_text("utf-8", "replace").splitlines()
-            if re.search(r"(?<![:\w])data_dir", line)
-        ]
-        for path, line in assignments:
-            match = _PLAIN_ASSIGNMENT.fullmatch(line)
-            if not (match and len(assignments) == 1 and _is_parameters_file(path, directory)):
-                return None
-            data_dir = match[1]
-    return data_dir
+def list_pinned_runs(env: str | None) -> list[object]:
+    """Return the values of `from_run` in `env` and in the project's other environments."""
+    environments = [path.name for path in find_conf_source().iterdir() if path.is_dir()]
+    runs = [_read_parameter("from_run", each) for each in (env, *environments)]
+    return [run for run in runs if run is not None]
 
 
-def _is_parameters_file(path: Path, directory: Path) -> bool:
-    return path.parent == directory and path.name.startswith("parameters")
+def _read_parameter(name: str, env: str | None) -> Any:
+    """Return a top-level parameter. Importing Kedro's loader takes longer than a prediction."""
+    import yaml
 
-
-def _load_data_dir(env: str | None) -> str:
+    env, conf_source = env or os.environ.get("KEDRO_ENV"), find_conf_source()
+    directories = conf_source / "base", conf_source / (env or "local")
+    try:
+        value = [value for each in directories for value in _read_values(name, each)][-1]
+    except yaml.YAMLError, IndexError, TypeError:
+        pass
+    else:
+        if "${" not in str(value) and (not env or directories[1].is_dir()):
+            return value
+    # It resolves interpolations and external environments, and reports errors.
     from author_id.configuration import Configuration
 
-    return Configuration(env=env)["parameters"]["data_dir"]
+    return Configuration(env=env)["parameters"].get(name)
+
+
+def _read_values(name: str, directory: Path) -> list[Any]:
+    """Return the values of `name` in the files that Kedro reads as parameters."""
+    import yaml
+
+    paths = [*directory.glob("**/parameters*"), *directory.glob("parameters*/**/*")]
+    contents = [path.read_bytes() for path in paths if path.suffix in (".yml", ".yaml", ".json")]
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    files = [yaml.load(content, loader) or {} for content in contents if name.encode() in content]
+    return [file[name] for file in files if name in file]

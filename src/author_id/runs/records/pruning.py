@@ -12,7 +12,7 @@ from author_id.errors import UserError
 from author_id.runs.cache.input_hashes import compute_directory_stamp
 from author_id.runs.records.heartbeat import is_in_progress
 from author_id.runs.records.schema import DatasetVersion, RunRecord, UnreadableRecord
-from author_id.runs.records.store import RUN_ID, RunStore
+from author_id.runs.records.store import RUN_ID, RunStore, select_latest_record
 
 # The newest complete run that has one of these datasets is never pruned.
 _PROTECTED_DATASETS = ("saved_model", "submission")
@@ -23,15 +23,24 @@ _TEMPORARY_SUFFIX = re.compile(r"\.[0-9a-f]{8}\.part$")
 
 @dataclass(frozen=True)
 class PruneResult:
-    deleted_count: int
+    deleted_ids: list[str]
     retained_count: int
     freed_bytes: int
 
 
-def prune_runs(store: RunStore, keep: int, dry_run: bool = False) -> PruneResult:
-    """Delete all but the newest `keep` complete runs, and the versions that only they use."""
+def prune_runs(
+    store: RunStore, keep: int, dry_run: bool = False, pinned_runs: Iterable[object] = ()
+) -> PruneResult:
+    """Delete old runs and the versions that only they use.
+
+    The newest `keep` complete runs remain, as do tagged runs and those that `pinned_runs` names.
+    """
+    pinned_ids = {
+        run_id for run in (*pinned_runs, *store.read_tags()) for run_id in store.match_run_ids(run)
+    }
     records = _read_all_records(store, store.list_run_ids())
-    expired = _select_expired_records(records, keep)
+    retained_ids = pinned_ids | _select_retained_ids(records, keep)
+    expired = [record for record in records if record.id not in retained_ids]
     expired_ids = {record.id for record in expired}
     files = _collect_files(expired) - _collect_files(
         [record for record in records if record.id not in expired_ids]
@@ -58,7 +67,7 @@ def prune_runs(store: RunStore, keep: int, dry_run: bool = False) -> PruneResult
     )
     for run_id in () if dry_run else expired_ids:
         store.delete_record(run_id)
-    return PruneResult(len(expired), len(records) - len(expired), freed_bytes)
+    return PruneResult(sorted(expired_ids), len(records) - len(expired), freed_bytes)
 
 
 def _read_all_records(store: RunStore, run_ids: Iterable[str]) -> list[RunRecord]:
@@ -73,15 +82,13 @@ def _read_all_records(store: RunStore, run_ids: Iterable[str]) -> list[RunRecord
     return records
 
 
-def _select_expired_records(records: list[RunRecord], keep: int) -> list[RunRecord]:
+def _select_retained_ids(records: list[RunRecord], keep: int) -> set[str]:
     complete = [record for record in records if record.status == "complete"]
     retained = [*complete[:keep], *filter(is_in_progress, records)]
-    for dataset in _PROTECTED_DATASETS:
-        retained += [record for record in complete if dataset in record.datasets][:1]
+    retained += filter(None, (select_latest_record(complete, name) for name in _PROTECTED_DATASETS))
     # The next run resumes from an interrupted one.
     retained += [record for record in records[:1] if record.status in ("running", "failed")]
-    retained_ids = {record.id for record in retained}
-    return [record for record in records if record.id not in retained_ids]
+    return {record.id for record in retained}
 
 
 def _collect_files(records: list[RunRecord]) -> set[str]:

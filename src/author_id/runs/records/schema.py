@@ -67,6 +67,11 @@ class RunRecord:
     packages: dict[str, str] = field(default_factory=dict)
     format: int = RECORD_FORMAT
 
+    @property
+    def uses_sample(self) -> bool:
+        """Whether the run names no training input."""
+        return self.parameters.get("train") is None and not self.command.get("has_catalog_input")
+
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         stored.setdefault("format", 1)

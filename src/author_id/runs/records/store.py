@@ -1,4 +1,4 @@
-"""Record files: `runs/ID.json` for each run and `runs/steps/KEY.json` for each node."""
+"""The files `runs/ID.json`, `runs/steps/KEY.json` and `runs/tags/NAME.json`."""
 
 import json
 import posixpath
@@ -22,6 +22,8 @@ from author_id.utils.filesystems import get_filesystem, is_remote, resolve_locat
 from author_id.utils.redaction import redact_location
 
 RUN_ID = re.compile(r"\d{4}-\d\d-\d\dT\d\d\.\d\d\.\d\d\.\d{3}Z")
+# A tag is a file name, and must not look like a part of an id.
+_TAG = re.compile(r"(?![\dTZ.-]*$)\w[\w.-]{0,99}")
 _PARSE_ERRORS = (ValueError, TypeError, KeyError, AttributeError)
 # Kedro drops the host from a dataset's URL for every other protocol.
 CLOUD_PROTOCOLS = (
@@ -111,11 +113,11 @@ class RunStore:
                 raise record.create_lookup_error()
             yield record
 
-    def iter_complete_records(self, id_fragment: object = None) -> Iterator[RunRecord]:
-        """Yield the complete runs, newest first, or the one whose id contains `id_fragment`."""
-        if id_fragment is None:
+    def iter_complete_records(self, run: object = None) -> Iterator[RunRecord]:
+        """Yield the complete runs, newest first, or only the one that `run` names."""
+        if run is None:
             return (record for record in self.iter_records() if record.status == "complete")
-        record = self.find_record(id_fragment)
+        record = self.find_record(run)
         if record.status != "complete":
             raise UserError(
                 f"The run {record.id} is not complete; select a complete run from "
@@ -123,16 +125,18 @@ class RunStore:
             )
         return iter([record])
 
-    def find_record(self, id_fragment: object) -> RunRecord:
-        """Return the record of the one run whose id contains `id_fragment`."""
-        run_ids = self.list_run_ids()
-        matches = list(
-            self.read_records(run_id for run_id in run_ids if str(id_fragment) in run_id)
-        )
+    def match_run_ids(self, run: object) -> list[str]:
+        """Return the id that has the tag `run`, or else the ids that contain `run`."""
+        id_fragment = self.read_tags().get(str(run), str(run))
+        return [run_id for run_id in self.list_run_ids() if id_fragment in run_id]
+
+    def find_record(self, run: object) -> RunRecord:
+        """Return the record of the one run that a tag or a part of an id names."""
+        matches = list(self.read_records(self.match_run_ids(run)))
         if len(matches) != 1:
             problem = f"{len(matches)} runs have" if matches else "No run has"
             raise UserError(
-                f"{problem} {format_names([id_fragment])} in the id, in {self.display_path}; "
+                f"{problem} {format_names([run])} in the id or as a tag, in {self.display_path}; "
                 "select one from `author-id runs list`."
             )
         if isinstance(matches[0], UnreadableRecord):
@@ -141,10 +145,30 @@ class RunStore:
             )
         return matches[0]
 
-    def find_latest_record(self, dataset: str, id_fragment: object = None) -> RunRecord | None:
+    def find_latest_record(self, dataset: str, run: object = None) -> RunRecord | None:
         """Return the record of the newest complete run that has `dataset`, or None."""
-        records = self.iter_complete_records(id_fragment)
-        return next((record for record in records if dataset in record.datasets), None)
+        return select_latest_record(self.iter_complete_records(run), dataset)
+
+    def read_tags(self) -> dict[str, str]:
+        """Return the run id of each tag. A damaged tag is left out."""
+        return {
+            name: match[0]
+            for name in sorted(self._list_file_stems("runs/tags"))
+            if (match := RUN_ID.search(str(self.read_file(f"runs/tags/{name}.json"))))
+        }
+
+    def write_tag(self, name: str, run_id: str) -> None:
+        if not _TAG.fullmatch(name):
+            raise UserError(
+                f"{format_names([name])} cannot be a tag; use up to 100 letters, digits, `_`, `.` "
+                "and `-`, including a letter that no run id has, as in `week-1`."
+            )
+        self._write_file(f"runs/tags/{name}.json", run_id)
+
+    def delete_tag(self, name: str) -> None:
+        if name not in self.read_tags():
+            raise UserError(f"There is no tag {format_names([name])} in {self.display_path}.")
+        self._remove_file(f"runs/tags/{name}.json")
 
     def claim_run_id(self, record: RunRecord) -> bool:
         """Write a new `record` and return True, or return False if its id is in use."""
@@ -215,7 +239,7 @@ class RunStore:
             return self.filesystem.cat_file(self.get_path(relative_path))
         return None
 
-    def _write_file(self, relative_path: str, content: RunRecord | NodeRecord) -> None:
+    def _write_file(self, relative_path: str, content: RunRecord | NodeRecord | str) -> None:
         with self._translate_errors("written"), open_atomic(self.get_url(relative_path)) as stream:
             stream.write(_encode_json(content))
 
@@ -250,6 +274,17 @@ class RunStore:
         )
 
 
+def select_latest_record(records: Iterable[RunRecord], dataset: str) -> RunRecord | None:
+    """Return the first of `records` with `dataset`; a user's model precedes the sample's."""
+    sample_record = None
+    for record in records:
+        if dataset in record.datasets:
+            if not (dataset == "saved_model" and record.uses_sample):
+                return record
+            sample_record = sample_record or record
+    return sample_record
+
+
 def _validate_protocol(url: str) -> None:
     """Reject a `data_dir` URL that Kedro's datasets would resolve to another location."""
     protocol, _, remainder = url.partition("://")
@@ -262,7 +297,7 @@ def _validate_protocol(url: str) -> None:
         )
 
 
-def _encode_json(content: RunRecord | NodeRecord) -> bytes:
+def _encode_json(content: RunRecord | NodeRecord | str) -> bytes:
     def convert_value(value: Any) -> Any:
         return vars(value) if hasattr(value, "__dataclass_fields__") else str(value)
 

@@ -9,11 +9,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from author_id.attribution.decisions import NO_LABEL_INDEX
 from author_id.attribution.model import FittedPipeline, fit_pipeline
 from author_id.attribution.prediction_table import build_prediction_table
 from author_id.attribution.training import validate_specs
 from author_id.corpus.documents import Texts, as_documents
-from author_id.corpus.estimator_input import convert_to_builtin, convert_to_column
+from author_id.corpus.estimator_input import (
+    GroupBy,
+    as_grouped_documents,
+    convert_to_builtin,
+    convert_to_column,
+)
 from author_id.corpus.validation import validate_training_documents
 from author_id.persistence.archive import load_model, save_model
 from author_id.utils.conf_source import find_packaged_conf
@@ -25,7 +31,8 @@ class Attributor(ClassifierMixin, BaseEstimator):
     """Attributes texts to authors, with the same steps as `kedro run --pipeline=ensemble`.
 
     In every method, `X` is a list of texts, or a table with a `text` column and any other columns
-    that the configured steps read.
+    that the configured steps read. `group_by` is a value for each text, or the name of a column of
+    `X`. Texts with equal values are judged together and give one row, in order of first occurrence.
 
     Args:
         preset: The name of a preset, or of a single model, in the parameters.
@@ -85,28 +92,45 @@ class Attributor(ClassifierMixin, BaseEstimator):
         classes = [raw_by_text.get(label, label) for label in pipeline.labels]
         return self._set_pipeline(pipeline, classes)
 
-    def predict_proba(self, X: Texts) -> np.ndarray:
+    def predict_proba(self, X: Texts, group_by: GroupBy = None) -> np.ndarray:
         """Return the probabilities of shape (texts, classes), in the order of `classes_`."""
         check_is_fitted(self)
-        return self.chain_.predict_proba(as_documents(X))[:, self.label_indices_]
+        return self.chain_.predict_proba(as_grouped_documents(X, group_by))[:, self.label_indices_]
 
-    def predict(self, X: Texts, open_set: bool = False) -> np.ndarray:
-        """Return each text's label; with `open_set`, "<unknown>" if no known author matches."""
-        check_is_fitted(self)
-        if not open_set:
-            return self.classes_[self.predict_proba(X).argmax(axis=1)]
-        return self.predict_table(X, open_set=True)["predicted"].to_numpy(object)
+    def predict(self, X: Texts, open_set: bool = False, group_by: GroupBy = None) -> np.ndarray:
+        """Return each text's label; with `open_set`, "<unknown>" if no known author matches.
 
-    def predict_table(self, X: Texts, open_set: bool = False) -> pd.DataFrame:
-        """Return the table that `author-id predict` writes, with a row for each text.
-
-        The columns are `id`, `predicted`, `confidence` and `p_<label>` for each label. The
-        `p_<label>` are shares among the known labels. `confidence` is the probability that
-        `predicted` is correct, allowing for an author outside them. With `open_set`, `predicted`
-        may be "<unknown>", and the last column is `unknown_probability`.
+        An empty text gets "", or None if the labels are not strings.
         """
         check_is_fitted(self)
-        table = build_prediction_table(self.chain_, as_documents(X), open_set)
+        decisions = self.chain_.predict(as_grouped_documents(X, group_by), open_set)
+        classes = self.classes_[np.argsort(self.label_indices_)].tolist()
+        predicted = decisions.get_predicted_labels(classes)
+        is_empty = decisions.label_indices == NO_LABEL_INDEX
+        if self.classes_.dtype.kind == "U":
+            predicted[is_empty] = ""
+        elif is_empty.any():
+            return predicted
+        return predicted if open_set else predicted.astype(self.classes_.dtype)
+
+    def score(self, X: Texts, y: Iterable[Any], sample_weight: Any = None) -> float:
+        """Return the accuracy of `predict`; an empty text counts as an error."""
+        predicted = self.predict(X)
+        is_correct = convert_to_column(y, "y", len(predicted)).to_numpy() == predicted
+        return float(np.average(is_correct, weights=sample_weight))
+
+    def predict_table(
+        self, X: Texts, open_set: bool = False, group_by: GroupBy = None
+    ) -> pd.DataFrame:
+        """Return the table that `author-id predict` writes, with a row for each text.
+
+        `p_<label>` are shares among the known labels. `confidence` is the probability that
+        `predicted` is correct, allowing for an author outside them. With `open_set`, `predicted`
+        may be "<unknown>", and the last column is `unknown_probability`. An empty text has the
+        prior, and a missing value in `predicted`.
+        """
+        check_is_fitted(self)
+        table = build_prediction_table(self.chain_, as_grouped_documents(X, group_by), open_set)
         labels = np.array(self.chain_.labels, object)[self.label_indices_]
         classes = dict(zip(labels, self.classes_.tolist(), strict=True))
         return table.assign(predicted=[classes.get(label, label) for label in table["predicted"]])

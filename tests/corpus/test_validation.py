@@ -35,7 +35,7 @@ def test_unusable_rows_are_dropped_and_counted_per_label():
     original = documents.copy()
     validated = validate_training_documents(documents)
     assert validated["text"].tolist() == ["one", "two", "three", "four", "one"]
-    unlabelled_note, blank_note, conflict_note, small_label_note = get_notes(validated)
+    unlabelled_note, blank_note, conflict_note, small_label_note, _ = get_notes(validated)
     assert "1 training row(s) with no label" in unlabelled_note
     assert "no text ('Poe' 1)" in blank_note
     assert "('Poe' 2, 'Shelley' 1)" in conflict_note

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from author_id.graph.specs import ModelSpec, select_inputs
-from author_id.models.member import Member
 
 
 @dataclass(frozen=True)
@@ -27,13 +26,12 @@ class NestedScores:
 
 
 def assemble_input(
-    spec: ModelSpec, member: Member, inputs: dict[str, Any], held_out_fold: int | None = None
+    spec: ModelSpec, inputs: dict[str, Any], held_out_fold: int | None = None
 ) -> Any:
-    """Return the input of `member`, with a list of matrices concatenated by column."""
+    """Return the input of the model `spec`, with a list of matrices concatenated by column."""
     X = select_inputs(spec.input, inputs)
     parts = tuple(_select_scores(part, held_out_fold) for part in (X if type(X) is tuple else [X]))
-    are_matrices = all(isinstance(part, np.ndarray) or sparse.issparse(part) for part in parts)
-    if not are_matrices or _is_custom_member(member):
+    if not all(isinstance(part, np.ndarray) or sparse.issparse(part) for part in parts):
         return parts if type(X) is tuple else parts[0]
     matrices = [part if part.ndim == 2 else part.reshape(len(part), -1) for part in parts]
     if len(matrices) == 1:
@@ -50,12 +48,3 @@ def _select_scores(part: Any, held_out_fold: int | None) -> Any:
         # A skipped model has no channels, but an estimator needs at least one feature.
         return np.zeros((*part.shape[:2], 1), np.float32)
     return part
-
-
-def _is_custom_member(member: Member) -> bool:
-    """Return whether `member` is a user's subclass, which receives its inputs as a tuple."""
-    while type(member).__module__.startswith("author_id.models."):
-        if not hasattr(member, "member"):
-            return False
-        member = member.member  # A grid search or a fold average.
-    return True

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from author_id.attribution.decisions import Decisions
 from author_id.attribution.member_inputs import assemble_input
 from author_id.attribution.memory import check_training_memory
 from author_id.attribution.open_set import OpenSet
-from author_id.attribution.pooling import Predictions
 from author_id.attribution.stacking import Ensemble
 from author_id.attribution.steps import (
     build_prediction_steps,
@@ -35,24 +35,8 @@ from author_id.utils.parallel import stream_in_threads
 
 # Scoring in batches of this size keeps memory use independent of the size of the input.
 _BATCH_CHARACTERS = 2_500_000
-# Even an empty text needs a row of scores, which counts as one character per label, at least these.
+# The minimum number of characters that each row adds to a batch's size, for its scores.
 _MIN_ROW_CHARACTERS = 50
-
-
-class Decisions(NamedTuple):
-    """The answer for each document.
-
-    Attributes:
-        probabilities: The shares among the known labels, of shape (documents, labels).
-        label_indices: The index of the predicted label, or -1 for an unknown author.
-        confidences: The probability that the prediction is correct.
-        unknown_probabilities: The probability of an unknown author; NaN unless it was requested.
-    """
-
-    probabilities: np.ndarray
-    label_indices: np.ndarray
-    confidences: np.ndarray
-    unknown_probabilities: np.ndarray
 
 
 @dataclass
@@ -95,68 +79,43 @@ class FittedPipeline:
         return all(is_thread_safe(spec.extra) for spec in self.plan.components.values())
 
     def predict_proba(self, documents: pd.DataFrame) -> np.ndarray:
-        """Return the probabilities of shape (documents, labels)."""
-        results = self.map_batches(
-            lambda batch: self._predict_batch(batch)[0].probabilities,
-            split_batches(documents, len(self.labels)),
-        )
-        return np.concatenate([np.empty((0, len(self.labels))), *results])
+        """Return the probabilities of each label, with a row for each document or `series`."""
+        results = self._predict_batches(documents, "ensemble.verdicts_test", open_set=False)
+        empty = np.empty((0, len(self.labels)))
+        return np.concatenate([empty, *(each.probabilities for each in results)])
 
     def predict(self, documents: pd.DataFrame, open_set: bool) -> Decisions:
-        """Return the answers; with `open_set`, an unknown author is a possible one."""
+        """Return the answer for each document or `series`; `open_set` allows an unknown author."""
         if open_set:
             self.open_set.check_available()
-
-        def decide_batch(batch: pd.DataFrame) -> Decisions:
-            predictions, scores, passages = self._predict_batch(batch)
-            probabilities = predictions.probabilities
-            label_indices = probabilities.argmax(axis=1)
-            if open_set:
-                unknown = self.open_set.predict_unknown(predictions, scores, passages)
-                known = (1 - unknown) * probabilities.max(axis=1)
-                label_indices[unknown > known] = -1
-                confidences = np.maximum(unknown, known)
-            else:
-                unknown = np.full(len(probabilities), np.nan)
-                confidences = self.open_set.predict_confidence(predictions, scores, passages)
-            return Decisions(probabilities, label_indices, confidences, unknown)
-
-        empty = Decisions(np.empty((0, len(self.labels))), np.empty(0, int), *np.empty((2, 0)))
-        results = self.map_batches(decide_batch, split_batches(documents, len(self.labels)))
+        results = self._predict_batches(documents, "ensemble.decisions_test", open_set)
+        empty = np.empty((0, len(self.labels))), np.empty(0, int), np.empty(0), np.empty(0, object)
         return Decisions(*map(np.concatenate, zip(empty, *results, strict=True)))
 
-    def _predict_batch(
-        self, batch: pd.DataFrame
-    ) -> tuple[Predictions, dict[str, np.ndarray], pd.DataFrame]:
-        if len(batch) > 1:
-            # Pooling groups passages by id, and the user's ids may repeat.
-            batch = batch.assign(document=np.arange(len(batch)).astype(str))
-        passages = self.clean_documents(batch)
-        scores = self.score_members(passages)
-        return self.ensemble.predict(scores, passages), scores, passages
+    def _predict_batches(self, documents: pd.DataFrame, output: str, open_set: bool) -> Iterator:
+        def predict_batch(batch: pd.DataFrame) -> Any:
+            if len(batch) > 1:
+                # Pooling groups passages by id, and the user's ids may repeat.
+                batch = batch.assign(document=np.arange(len(batch)).astype(str))
+            inputs = {"documents_test": batch, "params:open_set": open_set}
+            result = self._run_steps(inputs, [output])[output]
+            # Dimensions do not depend on the texts, so one complete prediction validates them.
+            self._is_validated = True
+            return result
+
+        return self.map_batches(predict_batch, split_batches(documents, len(self.labels)))
 
     def clean_documents(self, documents: pd.DataFrame, until: str = "passages_test") -> Any:
         """Run the cleaning steps on `documents` and return the dataset named `until`."""
-        return self._run_steps("documents_test", documents, [until])[until]
+        return self._run_steps({"documents_test": documents}, [until])[until]
 
     def score_members(
         self, table: pd.DataFrame, dataset: str = "passages_test"
     ) -> dict[str, np.ndarray]:
         """Return each model's scores, with `table` as `dataset`: documents at any cleaning step."""
         score_datasets = get_score_datasets(self.plan, TEST)
-        try:
-            outputs = self._run_steps(dataset, table, list(score_datasets.values()))
-            scores = dict(zip(score_datasets, outputs.values(), strict=True))
-            if not self._is_validated:
-                self.ensemble.validate_input(scores)
-                self.open_set.validate_input(scores)
-        except InvalidStateError as error:
-            if self.damage_message is None:
-                raise
-            raise UserError(self.damage_message) from error
-        # Dimensions do not depend on the texts, so one successful call validates them.
-        self._is_validated = True
-        return scores
+        outputs = self._run_steps({dataset: table}, list(score_datasets.values()))
+        return dict(zip(score_datasets, outputs.values(), strict=True))
 
     def map_batches[Result](
         self, function: Callable[[pd.DataFrame], Result], batches: Iterable[pd.DataFrame]
@@ -164,15 +123,35 @@ class FittedPipeline:
         """Apply `function` to `batches` in order, in threads if every component is thread-safe."""
         return (stream_in_threads if self.is_thread_safe else map)(function, batches)
 
-    def _run_steps(self, dataset: str, value: Any, outputs: Sequence[str]) -> dict[str, Any]:
-        inputs, key = {**self._fitted_datasets, dataset: value}, (dataset, *outputs)
+    def _run_steps(self, inputs: dict[str, Any], outputs: Sequence[str]) -> dict[str, Any]:
+        key, inputs = (*inputs, *outputs), self._fitted_datasets | inputs
         if key not in self._executors:
             self._executors[key] = Executor(build_prediction_steps(self.plan), inputs, outputs)
-        return self._executors[key].run(inputs, None if self._is_validated else _validate_input)
+        if self._is_validated:
+            return self._executors[key].run(inputs)
+        try:
+            return self._executors[key].run(inputs, self._validate_input)
+        except InvalidStateError as error:
+            raise UserError(str(self.damage_message)) from error
+
+    def _validate_input(self, step: Step, arguments: dict[str, Any]) -> None:
+        if "ensemble" in arguments:
+            scores = {name: arguments[name] for name in self.plan.models}
+            self.ensemble.validate_input(scores)
+            self.open_set.validate_input(scores)
+            return
+        component, spec = arguments["fitted"], arguments["spec"]
+        is_member = isinstance(component, Member)
+        X = assemble_input(spec, arguments) if is_member else select_inputs(spec.input, arguments)
+        if isinstance(component, Component):
+            component.validate_input(X)
+        else:
+            check_estimator_input(component, X)
 
     @cached_property
     def _fitted_datasets(self) -> dict[str, Any]:
         fitted = {get_fitted_dataset(self.plan, name): each for name, each in self.fitted.items()}
+        fitted |= {"ensemble.model": self.ensemble, "ensemble.open_set": self.open_set}
         return fitted | collect_specs(self.plan)
 
 
@@ -245,27 +224,14 @@ def fit_pipeline(
 
 
 def split_batches(documents: pd.DataFrame, label_count: int = 0) -> Iterator[pd.DataFrame]:
-    """Yield consecutive batches of about equal size, each within `_BATCH_CHARACTERS`."""
+    """Yield batches of about equal size within `_BATCH_CHARACTERS`, but never split a `series`."""
     if len(documents) == 1:
         yield documents
         return
-    row_size = max(label_count, _MIN_ROW_CHARACTERS)
-    end_offsets = np.cumsum(documents["text"].str.len().to_numpy() + row_size)
+    sizes = documents["text"].str.len().to_numpy() + max(label_count, _MIN_ROW_CHARACTERS)
+    units = pd.factorize(documents["series"])[0] if "series" in documents else np.arange(len(sizes))
+    end_offsets = np.cumsum(np.bincount(units, sizes))[units].astype(np.int64)
     total_size = end_offsets.max(initial=1)
     batch_count = -(-total_size // _BATCH_CHARACTERS)
     for _, batch in documents.groupby((end_offsets - 1) * batch_count // total_size):
         yield batch
-
-
-def _validate_input(step: Step, arguments: dict[str, Any]) -> None:
-    component, spec = arguments["fitted"], arguments["spec"]
-    is_member = isinstance(component, Member)
-    X = (
-        assemble_input(spec, component, arguments)
-        if is_member
-        else select_inputs(spec.input, arguments)
-    )
-    if isinstance(component, Component):
-        component.validate_input(X)
-    else:
-        check_estimator_input(component, X)

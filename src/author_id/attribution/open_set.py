@@ -14,9 +14,10 @@ from author_id.attribution.likelihoods import (
     select_likelihood_members,
 )
 from author_id.attribution.pooling import Predictions
-from author_id.attribution.priors import compute_class_prior, has_exhaustive_labels
+from author_id.attribution.priors import compute_class_prior
 from author_id.attribution.training import OutOfFoldScores
 from author_id.component import Component
+from author_id.corpus.profile import get_profile
 from author_id.corpus.targets import get_label_indices, get_labels
 from author_id.errors import UserError
 from author_id.utils.array_checks import check_floats, check_state
@@ -44,8 +45,7 @@ class OpenSet(Component):
     (impostors) and by that author. Neither needs a third label.
 
     Attributes:
-        is_exhaustive_: Whether the labels are taken to cover every text unless an open set is
-            requested.
+        is_exhaustive_: Whether `training.closed_set` declared that the labels cover every text.
         domain_: The detector of foreign text and gibberish.
         channels_: The likelihood channel of each language model.
         impostor_means_: For each label and member, the mean over the other labels' passages.
@@ -54,14 +54,18 @@ class OpenSet(Component):
     """
 
     def fit(
-        self, scores: Mapping[str, OutOfFoldScores], targets: pd.DataFrame, passages: pd.DataFrame
+        self,
+        scores: Mapping[str, OutOfFoldScores],
+        targets: pd.DataFrame,
+        passages: pd.DataFrame,
+        domain: DomainDetector,
     ) -> Self:
         lengths = get_passage_lengths(passages)
         self.has_reserved_label_ = UNKNOWN in get_labels(targets)
-        self.is_exhaustive_ = has_exhaustive_labels(targets)
+        self.is_exhaustive_ = get_profile(passages).closed_set
         self.prior_ = compute_class_prior(targets)
         self.median_length_ = float(np.median(lengths))
-        self.domain_ = DomainDetector().fit(scores, lengths)
+        self.domain_ = domain
         self.channels_, values, rows = select_likelihood_members(scores)
 
         y, weights = get_label_indices(targets)[rows], targets["weight"].to_numpy()[rows]
@@ -104,24 +108,37 @@ class OpenSet(Component):
         self, predictions: Predictions, scores: Mapping[str, np.ndarray], passages: pd.DataFrame
     ) -> np.ndarray:
         """Return the probability that each document's most probable label is correct."""
-        top_probabilities = predictions.probabilities.max(axis=1)
-        if not self.is_exhaustive_:
-            return top_probabilities * (1 - self.predict_unknown(predictions, scores, passages))
-        in_domain = self.domain_.predict_in_domain(scores, get_passage_lengths(passages))
-        in_domain = predictions.average_passages(in_domain)
-        top_priors = self.prior_[predictions.probabilities.argmax(axis=1)]
-        return top_probabilities - (1 - in_domain) * np.maximum(top_probabilities - top_priors, 0)
+        unknown = self.predict_unknown(predictions, scores, passages, allow_unknown=False)
+        return (1 - unknown) * predictions.probabilities.max(axis=1)
+
+    def predict_in_domain(
+        self, scores: Mapping[str, np.ndarray], lengths: np.ndarray
+    ) -> np.ndarray:
+        """Return the probability that each passage is text of the training kind."""
+        return self.domain_.predict_in_domain(scores, lengths)
 
     def predict_unknown(
-        self, predictions: Predictions, scores: Mapping[str, np.ndarray], passages: pd.DataFrame
+        self,
+        predictions: Predictions,
+        scores: Mapping[str, np.ndarray],
+        passages: pd.DataFrame,
+        allow_unknown: bool = True,
     ) -> np.ndarray:
-        """Return the probability that each document's author is none of the labels."""
+        """Return the probability that each document's author is none of the labels.
+
+        For a closed set without `allow_unknown`, it is 0 in the domain. Outside it, it is the value
+        that lowers the top label's confidence to its prior.
+        """
         lengths = get_passage_lengths(passages)
+        in_domain = predictions.average_passages(self.predict_in_domain(scores, lengths))
+        if self.is_exhaustive_ and not allow_unknown:
+            probabilities = predictions.probabilities
+            top_priors = self.prior_[probabilities.argmax(axis=1)]
+            return (1 - in_domain) * np.maximum(1 - top_priors / probabilities.max(axis=1), 0)
         log_ratios = self.compute_features(predictions, scores, lengths) @ FEATURE_WEIGHTS
         inverse_ratios = np.exp(-log_ratios) + 1 / (_MAX_RATIO_PER_LABEL * len(self.prior_))
         known = 1 / (1 + UNKNOWN_PRIOR / (1 - UNKNOWN_PRIOR) * inverse_ratios)
-        in_domain = self.domain_.predict_in_domain(scores, lengths)
-        return 1 - known * predictions.average_passages(in_domain)
+        return 1 - known * in_domain
 
     def compute_features(
         self, predictions: Predictions, scores: Mapping[str, np.ndarray], lengths: np.ndarray
@@ -134,7 +151,8 @@ class OpenSet(Component):
             advantages[rows] = batch[np.arange(len(batch)), passage_labels[rows]]
         z_scores = _average((advantages - self.impostor_means_[passage_labels]) / self.scales_)
         positions = predictions.average_passages(z_scores) / self.separation_
-        total_lengths = np.bincount(predictions.document_indices, lengths)
+        is_counted = predictions.passage_weights > 0
+        total_lengths = np.bincount(predictions.document_indices, lengths * is_counted).clip(1)
         # The position counts for less where the labels are poorly separated or the text is short.
         variances = (1 + self.median_length_ / total_lengths) / self.separation_**2
         reliabilities = 1 / (1 + _POSITION_NOISE_FACTOR * variances)

@@ -1,4 +1,4 @@
-"""Pool the logits of passages into probabilities for their documents."""
+"""Pool the logits of passages into probabilities for their documents or series."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,6 +14,9 @@ _MIN_PROBABILITY = 1e-7
 # A few documents give a noisy correlation. It is averaged with a value that is typical of novels
 # and essays, which counts as this many documents.
 _PRIOR_CORRELATION, _PRIOR_DOCUMENT_COUNT = 0.55, 20
+# The correlation between the documents of one series, which share a topic and a recipient. Random
+# folds cannot measure it, so it is a constant that `benchmarks.series` checks.
+SERIES_CORRELATION = 0.2
 
 
 @dataclass(frozen=True)
@@ -21,12 +24,13 @@ class Predictions:
     """Probabilities for documents and for their passages.
 
     Attributes:
-        documents: The document ids, in input order.
+        documents: The ids of the documents, or of the series, in input order.
         labels: The label of each column of the probabilities.
         probabilities: An array of shape (documents, labels).
         passage_probabilities: An array of shape (passages, labels).
         document_indices: For each passage, the index of its document in `documents`.
         passage_indices: For each passage, its row in the table of passages.
+        passage_weights: Each passage's factor in the sum that is its document's evidence.
     """
 
     documents: np.ndarray
@@ -35,10 +39,15 @@ class Predictions:
     passage_probabilities: np.ndarray
     document_indices: np.ndarray
     passage_indices: np.ndarray
+    passage_weights: np.ndarray
 
     def average_passages(self, values: np.ndarray) -> np.ndarray:
-        """Return each document's mean of `values`, which has a row for each passage."""
-        return _average_by_document(values, self.document_indices)
+        """Return each document's mean of `values`, which has an entry for each passage."""
+        if len(values) == len(self.documents):
+            return values
+        # The offset keeps the mean defined for a series whose weights are all 0.
+        indices, weights = self.document_indices, self.passage_weights + 1e-12
+        return np.bincount(indices, values * weights) / np.bincount(indices, weights)
 
     def select_documents(self, document_ids: np.ndarray | pd.Series) -> Self:
         """Return the predictions for those of `document_ids` that are present."""
@@ -54,6 +63,7 @@ class Predictions:
             self.passage_probabilities[passage_mask],
             (np.cumsum(document_mask) - 1)[self.document_indices[passage_mask]],
             self.passage_indices[passage_mask],
+            self.passage_weights[passage_mask],
         )
 
 
@@ -64,29 +74,31 @@ def pool_passages(
     prior: np.ndarray,
     correlation: float | np.ndarray,
     overwrite_logits: bool = False,
+    weights: np.ndarray | None = None,
 ) -> Predictions:
-    """Pool `logits` by document, given the intraclass `correlation` of a document's passages."""
+    """Pool `logits` by document, given the intraclass `correlation` of a document's passages.
+
+    `weights` replaces the passage weights that follow from `correlation`.
+    """
     ids = document_ids.array
     # For a single text, `factorize` would take longer than most members.
     document_indices, documents = (
         pd.factorize(ids) if len(ids) != 1 else (np.zeros(1, np.intp), ids)
     )
+    passage_counts = np.bincount(document_indices)[document_indices]
+    if weights is None:
+        weights = _compute_weights(passage_counts, correlation)
     if len(documents) == len(document_indices):
         passage_probabilities = probabilities = _compute_probabilities(logits, overwrite_logits)
     else:
-        passage_counts = np.bincount(document_indices)
-        correlations = np.broadcast_to(correlation, len(document_indices))
-        mean_correlations = np.bincount(document_indices, correlations) / passage_counts
-        sample_sizes = _compute_effective_sample_size(passage_counts, mean_correlations)
-        is_split = passage_counts > 1
-        split_rows = is_split[document_indices]
-        _, split_indices = np.unique(document_indices[split_rows], return_inverse=True)
-        evidence = _average_by_document(logits[split_rows], split_indices) - np.log(prior)
+        rows = np.flatnonzero(passage_counts > 1)
+        split_documents, split_indices = np.unique(document_indices[rows], return_inverse=True)
+        evidence = (logits[rows] - np.log(prior)) * weights[rows, None]
         passage_probabilities = _compute_probabilities(logits, overwrite_logits)
         # A document of one passage keeps that passage's probabilities.
         probabilities = passage_probabilities[np.unique(document_indices, return_index=True)[1]]
-        probabilities[is_split] = _compute_probabilities(
-            evidence * sample_sizes[is_split] + np.log(prior)
+        probabilities[split_documents] = _compute_probabilities(
+            _sum_by_document(evidence, split_indices) + np.log(prior)
         )
     return Predictions(
         documents.to_numpy(),
@@ -95,7 +107,23 @@ def pool_passages(
         passage_probabilities,
         document_indices,
         document_ids.index.to_numpy(),
+        weights,
     )
+
+
+def compute_series_weights(
+    passages: pd.DataFrame, is_readable: np.ndarray, correlation: float
+) -> np.ndarray:
+    """Return the weights that pool `passages` into documents, and those into their `series`.
+
+    A passage that is not readable, or that repeats an earlier one of its series, gets 0.
+    """
+    is_counted = is_readable & ~passages.duplicated(["series", "text"]).to_numpy()
+    documents, series = (pd.factorize(passages[name])[0] for name in ("document", "series"))
+    passage_counts = np.maximum(np.bincount(documents, is_counted), 1)[documents]
+    document_counts = np.maximum(np.bincount(series, is_counted / passage_counts), 1)[series]
+    weights = is_counted * _compute_weights(passage_counts, correlation)
+    return weights * _compute_weights(document_counts, SERIES_CORRELATION)
 
 
 def fit_correlation(logits: np.ndarray, targets: pd.DataFrame, prior: np.ndarray) -> float:
@@ -108,7 +136,8 @@ def fit_correlation(logits: np.ndarray, targets: pd.DataFrame, prior: np.ndarray
     evidence -= evidence.mean(axis=1, keepdims=True)
     indicators = (get_label_indices(targets)[:, None] == np.arange(len(prior))) - 1 / len(prior)
     residuals = evidence - indicators * np.vdot(evidence, indicators) / np.sum(indicators**2)
-    deviations = residuals - _average_by_document(residuals, document_indices)[document_indices]
+    means = _sum_by_document(residuals, document_indices) / np.bincount(document_indices)[:, None]
+    deviations = residuals - means[document_indices]
     within_variance = np.sum(deviations**2) / (len(logits) - len(documents))
     total_variance = np.sum(residuals**2) / len(logits)
     estimate = max(1 - within_variance / max(total_variance, 1e-12), 0)
@@ -116,20 +145,15 @@ def fit_correlation(logits: np.ndarray, targets: pd.DataFrame, prior: np.ndarray
     return float(np.average([estimate, _PRIOR_CORRELATION], weights=weights))
 
 
-def _average_by_document(values: np.ndarray, document_indices: np.ndarray) -> np.ndarray:
+def _sum_by_document(values: np.ndarray, document_indices: np.ndarray) -> np.ndarray:
     passage_counts = np.bincount(document_indices)
-    if len(passage_counts) == len(values):
-        return values
     sorted_values = values[np.argsort(document_indices, kind="stable")]
-    sums = np.add.reduceat(sorted_values, np.cumsum(passage_counts) - passage_counts)
-    return (sums.T / passage_counts).T
+    return np.add.reduceat(sorted_values, np.cumsum(passage_counts) - passage_counts)
 
 
-def _compute_effective_sample_size(
-    passage_counts: np.ndarray, correlation: float | np.ndarray
-) -> np.ndarray:
-    """Return n / (1 + (n - 1) * `correlation`) for each n in `passage_counts`, as a column."""
-    return (passage_counts / (1 + (passage_counts - 1) * correlation))[:, None]
+def _compute_weights(counts: np.ndarray, correlation: float | np.ndarray) -> np.ndarray:
+    """Return the weight of one of `counts` correlated parts: its share of the effective count."""
+    return 1 / (1 + (counts - 1) * correlation)
 
 
 def _compute_probabilities(logits: np.ndarray, overwrite_logits: bool = False) -> np.ndarray:

@@ -1,26 +1,31 @@
 """The table that `author-id predict` and the `predict` pipeline write."""
 
-import numpy as np
 import pandas as pd
 
 from author_id.attribution.model import FittedPipeline
-from author_id.attribution.open_set import UNKNOWN
 
 
 def build_prediction_table(
-    model: FittedPipeline, documents: pd.DataFrame, open_set: bool
+    model: FittedPipeline, documents: pd.DataFrame, open_set: bool, with_reasons: bool = False
 ) -> pd.DataFrame:
-    """Return `id`, `predicted`, `confidence`, `p_<label>` and maybe `unknown_probability`."""
+    """Return `id`, `predicted`, `confidence` and `p_<label>` for each document or series.
+
+    `open_set` adds `unknown_probability`, and `with_reasons` adds that and `reason`.
+    """
     decisions = model.predict(documents, open_set)
     columns = {
-        "id": documents["document"].array,
-        "predicted": np.array([*model.labels, UNKNOWN], object)[decisions.label_indices],
+        "id": documents["series"].unique()
+        if "series" in documents
+        else documents["document"].array,
+        "predicted": pd.array(decisions.get_predicted_labels(model.labels), "str"),
         "confidence": decisions.confidences,
     }
     probabilities = pd.DataFrame(
         decisions.probabilities, columns=[f"p_{label}" for label in model.labels]
     )
     table = pd.concat([pd.DataFrame(columns), probabilities], axis=1)
-    if open_set:
+    if open_set or with_reasons:
         table["unknown_probability"] = decisions.unknown_probabilities
+    if with_reasons:
+        table["reason"] = decisions.reasons
     return table

@@ -11,16 +11,17 @@ from author_id.attribution.likelihoods import (
     read_relative_likelihoods,
     select_likelihood_members,
 )
-from author_id.attribution.priors import compute_class_prior, has_exhaustive_labels
+from author_id.attribution.priors import compute_class_prior
 from author_id.attribution.training import OutOfFoldScores
 from author_id.component import Component
+from author_id.corpus.profile import CorpusProfile
 from author_id.corpus.targets import get_label_indices
 from author_id.models.stacker import Stacker
 from author_id.utils.array_checks import check_floats, check_state
 
-# The ensemble's stacker is valid down to this quantile of the training lengths. A large table has
-# enough short rows to fit it on, but a few short documents among long ones do not suffice.
-_MIN_LENGTH_QUANTILE, _EXHAUSTIVE_MIN_LENGTH_QUANTILE = 0.1, 0.01
+# The ensemble's stacker is valid down to a quantile of the training lengths in this range. Short
+# texts need this many rows below it; a few short documents among long ones never suffice.
+_MIN_LENGTH_QUANTILES, _SHORT_ROW_COUNT = (0.01, 0.1), 20
 # Neighbouring characters are correlated, so n of them carry evidence in proportion to
 # n / (n + this length).
 _HALF_SATURATION_LENGTH = 220
@@ -45,19 +46,26 @@ class ShortTextCalibration(Component):
     """
 
     def fit(
-        self, scores: Mapping[str, OutOfFoldScores], targets: pd.DataFrame, lengths: np.ndarray
+        self,
+        scores: Mapping[str, OutOfFoldScores],
+        targets: pd.DataFrame,
+        lengths: np.ndarray,
+        profile: CorpusProfile,
     ) -> Self:
         self.channels_, values, rows = select_likelihood_members(scores)
-        is_exhaustive = has_exhaustive_labels(targets)
-        quantile = _EXHAUSTIVE_MIN_LENGTH_QUANTILE if is_exhaustive else _MIN_LENGTH_QUANTILE
+        short_quantile = float(np.clip(_SHORT_ROW_COUNT / len(lengths), *_MIN_LENGTH_QUANTILES))
+        quantile = profile.interpolate(short_quantile, _MIN_LENGTH_QUANTILES[1])
         self.min_length_ = float(np.quantile(lengths, quantile))
         self.median_length_ = float(np.median(lengths))
-        targets = targets.iloc[rows]
+        # The rows that `stacker_` will score are left out, so their predictions stay out of fold.
+        long_rows = np.flatnonzero(lengths[rows] >= self.min_length_)
+        targets = targets.iloc[rows[long_rows]]
         self.log_prior_ = np.log(compute_class_prior(targets))
         self.stacker_ = None
         if self.channels_:
             stacker, y = Stacker(_RIDGE, _LABEL_RIDGE), get_label_indices(targets)
-            X = stacker.prepare_rows(read_relative_likelihoods(values, self.channels_), y)
+            likelihoods = read_relative_likelihoods(values, self.channels_)
+            X = stacker.prepare_rows(likelihoods.select_rows(long_rows), y)
             weights, groups = targets["weight"].to_numpy(), targets["group"].to_numpy()
             self.stacker_ = stacker.fit(X, y, weights, groups)
         return self

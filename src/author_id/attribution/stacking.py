@@ -10,12 +10,18 @@ import pandas as pd
 
 from author_id.attribution.domain import DomainDetector
 from author_id.attribution.likelihoods import get_passage_lengths
-from author_id.attribution.pooling import Predictions, fit_correlation, pool_passages
-from author_id.attribution.priors import compute_class_prior, has_exhaustive_labels
+from author_id.attribution.pooling import (
+    Predictions,
+    compute_series_weights,
+    fit_correlation,
+    pool_passages,
+)
+from author_id.attribution.priors import compute_class_prior
 from author_id.attribution.short_texts import ShortTextCalibration
 from author_id.attribution.training import OutOfFoldScores
 from author_id.component import Component
 from author_id.corpus.folds import split_groups
+from author_id.corpus.profile import get_profile
 from author_id.corpus.targets import get_label_indices, get_labels
 from author_id.models.classifier_stacker import ClassifierStacker
 from author_id.models.lazy_scores import LazyScores
@@ -142,8 +148,12 @@ class Ensemble(Component):
         targets: pd.DataFrame,
         passages: pd.DataFrame,
         stacker: AnyStacker | None = None,
+        domain: DomainDetector | None = None,
     ) -> Predictions:
-        """Fit, and return out-of-fold predictions for the rows that every member scored."""
+        """Fit, and return out-of-fold predictions for the rows that every member scored.
+
+        The fitted detector `domain` removes the evidence of out-of-domain passages.
+        """
         self._clear_caches()
         # With many labels this method sets the peak, and its arrays cannot reuse the free heap.
         return_freed_memory()
@@ -163,15 +173,17 @@ class Ensemble(Component):
             logits, correlations = _fit_folds(channels, stage_targets, folds, stacker, stage)
             self.stages_.append((names, stage))
             previous_rows = rows
-        lengths = get_passage_lengths(passages)
+        lengths, profile = get_passage_lengths(passages), get_profile(passages)
         self.adjustments_: list[ShortTextCalibration | DomainDetector] = [
-            ShortTextCalibration().fit(scores, targets, lengths)
+            ShortTextCalibration().fit(scores, targets, lengths, profile)
         ]
         # In a closed set, a foreign quotation is evidence for the label that quotes most.
-        if not has_exhaustive_labels(targets):
-            self.adjustments_.append(DomainDetector().fit(scores, lengths))
+        if domain and not profile.closed_set:
+            self.adjustments_.append(domain)
+        values = {name: each.select_rows(rows) for name, each in scores.items()}
+        logits = self._adjust_logits(np.asarray(logits), values, passages.iloc[rows])
         return_freed_memory()
-        return _pool_out_of_fold(np.asarray(logits), correlations, stage_targets)
+        return _pool_out_of_fold(logits, correlations, stage_targets)
 
     @property
     def labels(self) -> list[str]:
@@ -204,26 +216,45 @@ class Ensemble(Component):
         self, scores: Mapping[str, np.ndarray], passages: pd.DataFrame
     ) -> np.ndarray:
         """Return logits of shape (passages, labels) that hold for any length and language."""
+        return self._adjust_logits(self.compute_logits(scores), scores, passages)
+
+    def _adjust_logits(
+        self, logits: np.ndarray, scores: Mapping[str, np.ndarray], passages: pd.DataFrame
+    ) -> np.ndarray:
+        """Apply `adjustments_` to `logits` in place, and return them."""
         log_prior, lengths = np.log(self.stages_[0][1].prior_), get_passage_lengths(passages)
-        evidence = self.compute_logits(scores)
-        evidence -= log_prior
+        logits -= log_prior
         for adjustment in self.adjustments_:
-            adjustment.adjust_evidence(evidence, scores, lengths)
+            adjustment.adjust_evidence(logits, scores, lengths)
+        logits[self.find_unreadable_rows(passages)] = 0
+        logits += log_prior
+        return logits
+
+    def find_unreadable_rows(self, passages: pd.DataFrame) -> list[int]:
+        """Return the indices of the `passages` for which `has_evidence` is false."""
         texts, (letters, _) = get_texts(passages, "text"), self._letters_and_punctuation
         # Nearly every text has a known letter, and this test for one needs no Python call.
         rows = np.flatnonzero(np.fromiter(map(letters.isdisjoint, texts), bool, len(texts)))
-        evidence[[row for row in rows if not self.has_evidence(texts[row])]] = 0
-        evidence += log_prior
-        return evidence
+        return [row for row in rows.tolist() if not self.has_evidence(texts[row])]
 
     def pool_logits(self, logits: np.ndarray, document_ids: pd.Series) -> Predictions:
         """Return the predictions for the documents that the rows of `logits` belong to."""
         return self.stages_[-1][1].pool_logits(logits, document_ids)
 
+    def pool_passages(self, logits: np.ndarray, passages: pd.DataFrame) -> Predictions:
+        """Return the predictions for each `series` of `passages`, or else for each `document`."""
+        if "series" not in passages:
+            return self.pool_logits(logits, passages["document"])
+        stage, is_readable = self.stages_[-1][1], np.ones(len(passages), bool)
+        is_readable[self.find_unreadable_rows(passages)] = False
+        weights = compute_series_weights(passages, is_readable, stage.correlation_)
+        return pool_passages(
+            logits, passages["series"], stage.labels_, stage.prior_, 1.0, weights=weights
+        )
+
     def predict(self, scores: Mapping[str, np.ndarray], passages: pd.DataFrame) -> Predictions:
-        """Return the predictions for the documents of `passages`."""
-        logits = self.compute_adjusted_logits(scores, passages)
-        return self.pool_logits(logits, passages["document"])
+        """Return the predictions from each member's `scores` for `passages`."""
+        return self.pool_passages(self.compute_adjusted_logits(scores, passages), passages)
 
     def has_evidence(self, text: str) -> bool:
         """Return whether `text` has a known letter, or known punctuation and no letters at all."""

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from author_id.attribution.decisions import decide_labels
+from author_id.attribution.domain import DomainDetector
+from author_id.attribution.likelihoods import get_passage_lengths
 from author_id.attribution.metrics import compute_row_metrics, get_true_label_indices
 from author_id.attribution.open_set import OpenSet
 from author_id.attribution.pooling import Predictions
@@ -120,7 +123,19 @@ def build_prediction_steps(plan: Plan) -> list[Step]:
         outputs=("ensemble.verdicts_test",),
         stage="stack",
     )
-    return [*build_apply_steps(plan), *member_steps, ensemble_step]
+    decision_step = Step(
+        name="decide_labels",
+        function=decide_labels,
+        inputs={
+            **ensemble_step.inputs,
+            "open_set": "ensemble.open_set",
+            "predictions": "ensemble.verdicts_test",
+            "allow_unknown": "params:open_set",
+        },
+        outputs=("ensemble.decisions_test",),
+        stage="stack",
+    )
+    return [*build_apply_steps(plan), *member_steps, ensemble_step, decision_step]
 
 
 def get_score_datasets(plan: Plan, split: str) -> dict[str, str]:
@@ -138,12 +153,13 @@ def fit_ensemble(
         notes = (format_skip_note(name, str(each.skip_reason)) for name, each in scores.items())
         raise UserError(f"{' '.join(notes)} No model is left; change the limit or the preset.")
     ensemble = Ensemble()
+    domain = DomainDetector().fit(member_scores, get_passage_lengths(passages))
     predictions = ensemble.fit_predict_out_of_fold(
-        member_scores, targets, passages, build_stacker(stacker)
+        member_scores, targets, passages, build_stacker(stacker), domain
     )
     y = get_true_label_indices(predictions, targets)
     ensemble.cv_metrics_ = compute_row_metrics(predictions.probabilities, y)
-    return ensemble, OpenSet().fit(member_scores, targets, passages), predictions
+    return ensemble, OpenSet().fit(member_scores, targets, passages, domain), predictions
 
 
 def apply_ensemble(ensemble: Ensemble, passages: pd.DataFrame, **scores: np.ndarray) -> Predictions:

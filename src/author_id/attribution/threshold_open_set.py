@@ -46,14 +46,30 @@ class ThresholdOpenSet(Component):
     def predict_confidence(
         self, predictions: Predictions, scores: Mapping[str, np.ndarray], passages: pd.DataFrame
     ) -> np.ndarray:
-        """Return each document's largest probability."""
-        return predictions.probabilities.max(axis=1)
+        """Return the probability that each document's most probable label is correct."""
+        unknown = self.predict_unknown(predictions, scores, passages, allow_unknown=False)
+        return (1 - unknown) * predictions.probabilities.max(axis=1)
+
+    def predict_in_domain(
+        self, scores: Mapping[str, np.ndarray], lengths: np.ndarray
+    ) -> np.ndarray:
+        """Return 1 for each passage, because format 1 has no domain detector."""
+        return np.ones(len(lengths))
 
     def predict_unknown(
-        self, predictions: Predictions, scores: Mapping[str, np.ndarray], passages: pd.DataFrame
+        self,
+        predictions: Predictions,
+        scores: Mapping[str, np.ndarray],
+        passages: pd.DataFrame,
+        allow_unknown: bool = True,
     ) -> np.ndarray:
         """Return an uncalibrated probability that outweighs the top label below the threshold."""
-        average = predictions.average_passages
+        if not allow_unknown:
+            return np.zeros(len(predictions.documents))
+
+        def average(values: np.ndarray) -> np.ndarray:
+            return np.apply_along_axis(predictions.average_passages, 0, values)
+
         log_probabilities = average(np.log(predictions.passage_probabilities))
         ranked = np.sort(log_probabilities, axis=1)
         margins = ranked[:, -1] - (ranked[:, -2] + ranked[:, :-1].mean(axis=1)) / 2

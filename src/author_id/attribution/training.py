@@ -52,6 +52,11 @@ class OutOfFoldScores:
     likelihood_channel: int | None = None
     skip_reason: str | None = None
 
+    def select_rows(self, rows: np.ndarray) -> np.ndarray:
+        """Return the scores of the passages `rows`, a sorted subset of the scored ones."""
+        is_whole = len(rows) == len(self.rows)
+        return self.values if is_whole else self.values[self.rows.searchsorted(rows)]
+
 
 def validate_specs(plan: Plan) -> None:
     """Reject a wrong class or argument, or a missing pretrained model, before any work starts."""
@@ -98,7 +103,7 @@ def fit_member(
 ) -> tuple[Member, OutOfFoldScores]:
     """Return the fitted member, or a `SkippedModel`, and its out-of-fold scores."""
     member, y = build_member(spec), get_label_indices(targets)
-    X = assemble_input(spec, member, inputs)
+    X = assemble_input(spec, inputs)
     size_reason = check_size_limits(spec, y.max() + 1, len(y))
     if skip_reason := size_reason or member.find_skip_reason(X, y):
         skipped = SkippedModel(skip_reason, channel_count=0).fit(X, y)
@@ -119,7 +124,7 @@ def fit_member(
 
 def score_member(spec: ModelSpec, fitted: Member, **inputs: Any) -> np.ndarray:
     """Return the scores of the `fitted` member for new rows, of shape (rows, labels, channels)."""
-    return fitted.scores(assemble_input(spec, fitted, inputs))
+    return fitted.scores(assemble_input(spec, inputs))
 
 
 def compute_nested_scores(
@@ -131,7 +136,7 @@ def compute_nested_scores(
     if cv_scores.skip_reason:
         return NestedScores(cv_scores.values, values_by_fold)
     member = build_member(spec)
-    X = assemble_input(spec, member, inputs)
+    X = assemble_input(spec, inputs)
     for fold, values in values_by_fold.items():
         rows = np.flatnonzero(folds != fold)
         if (is_rare := np.bincount(y[rows], minlength=y.max() + 1) < 2).any():
@@ -192,7 +197,7 @@ def _score_second_level(
     folds, groups = targets["fold"].to_numpy(), targets["group"].to_numpy()
     fold_scores = []
     for fold in np.unique(folds).tolist():
-        X = assemble_input(spec, member, inputs, held_out_fold=fold)
+        X = assemble_input(spec, inputs, held_out_fold=fold)
         fitted = fit_on_rows(member, X, y, groups, np.flatnonzero(folds != fold))
         fold_scores.append(fitted.scores(take_rows(X, np.flatnonzero(folds == fold))))
     return restore_row_order(fold_scores, folds)

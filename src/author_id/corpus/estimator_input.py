@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from author_id.corpus.documents import convert_to_pandas
+from author_id.corpus.documents import Texts, as_documents, convert_to_pandas
 from author_id.errors import UserError
+
+type GroupBy = Iterable[Any] | str | None
 
 
 def convert_to_builtin(value: Any) -> Any:
@@ -20,6 +22,20 @@ def convert_to_builtin(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def as_grouped_documents(X: Texts, group_by: GroupBy) -> pd.DataFrame:
+    """Return `X` as documents, with `group_by` as their `series`; a blank value stands alone."""
+    X = convert_to_pandas(X)
+    documents = as_documents(X)
+    if group_by is None:
+        return documents
+    if isinstance(group_by, str) and isinstance(X, pd.DataFrame):
+        if group_by not in X:
+            raise UserError(f"`group_by` is {group_by!r}, but X has no such column.")
+        group_by = X[group_by]
+    series = convert_to_column(group_by, "group_by", len(documents)).astype("str").fillna("")
+    return documents.assign(series=series.mask(series == "", "document " + documents["document"]))
 
 
 def convert_to_column(values: Iterable[Any], argument_name: str, row_count: int) -> pd.Series:

@@ -27,9 +27,10 @@ class Member(Component):
     """The base class of a model in the ensemble.
 
     A subclass implements `fit` and `scores`; the other methods and properties have defaults.
-    `X` is the feature set that the model's `input` names, or a tuple if it names several. Labels
-    `y` are the integers 0 to n-1, and each occurs in every training set. Scores need no
-    calibration, because the stacker fits a weight for each channel.
+    `X` is the feature set that the model's `input` names, with several matrices concatenated by
+    column, and other inputs as a tuple. Labels `y` are the integers 0 to n-1, and each occurs in
+    every training set. Scores need no calibration, because the stacker fits a weight for each
+    channel.
 
     As in scikit-learn, the constructor stores each argument unchanged under its own name, and
     fitted attributes end in an underscore. Both are saved with the model. Attributes that start

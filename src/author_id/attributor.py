@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from author_id.attribution.decisions import NO_LABEL_INDEX
-from author_id.attribution.model import FittedPipeline, fit_pipeline
+from author_id.attribution.model import FittedPipeline
 from author_id.attribution.prediction_table import build_prediction_table
 from author_id.attribution.training import validate_specs
 from author_id.corpus.documents import Texts, as_documents
@@ -64,8 +64,9 @@ class Attributor(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Texts, y: Iterable[Any], groups: Iterable[Any] | None = None) -> Self:
         """Fit on texts `X` with labels `y`; texts with equal `groups` values share a fold."""
-        # Imported here because it loads Kedro, which prediction does not need.
+        # Imported here because they load Kedro, which prediction does not need.
         from author_id.configuration import Configuration, unflatten_keys
+        from author_id.pipelines.in_memory import fit_pipeline
 
         runtime_params = unflatten_keys(
             {"preset": self.preset, **convert_to_builtin(self.params or {})}

@@ -1,6 +1,6 @@
 """The fitted pipeline, which is the content of a saved model."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,26 +10,22 @@ import pandas as pd
 
 from author_id.attribution.decisions import Decisions
 from author_id.attribution.member_inputs import assemble_input
-from author_id.attribution.memory import check_training_memory
 from author_id.attribution.open_set import OpenSet
 from author_id.attribution.stacking import Ensemble
 from author_id.attribution.steps import (
     build_prediction_steps,
-    build_training_steps,
     get_score_datasets,
 )
 from author_id.attribution.threshold_open_set import ThresholdOpenSet
-from author_id.attribution.training import format_skip_note
 from author_id.component import Component
 from author_id.errors import UserError
 from author_id.graph.dataset_names import TEST, collect_specs, get_fitted_dataset
 from author_id.graph.executor import Executor
 from author_id.graph.plan import Plan
 from author_id.graph.specs import select_inputs
-from author_id.graph.steps import Step
+from author_id.graph.step import Step
 from author_id.models.member import Member
 from author_id.utils.array_checks import InvalidStateError, check_estimator_input
-from author_id.utils.diagnostics import get_notes
 from author_id.utils.optional_dependencies import is_thread_safe
 from author_id.utils.parallel import stream_in_threads
 
@@ -155,33 +151,6 @@ class FittedPipeline:
         return fitted | collect_specs(self.plan)
 
 
-def build_steps(plan: Plan, with_test: bool) -> list[Step]:
-    """Return every step up to `saved_model` and, if `with_test`, up to the test predictions."""
-    memory_step = Step(
-        name="check_memory",
-        function=check_training_memory,
-        inputs={"plan": "params:plan", "train": "documents_train"}
-        | ({"test": "documents_test"} if with_test else {}),
-        outputs=("memory_estimate",),
-        stage="stack",
-    )
-    assemble_step = Step(
-        name="assemble_model",
-        function=assemble_pipeline,
-        inputs={
-            "plan": "params:plan",
-            "ensemble": "ensemble.model",
-            "open_set": "ensemble.open_set",
-            "layout": "layout",
-            **{name: get_fitted_dataset(plan, name) for name in plan.components},
-        },
-        outputs=("saved_model",),
-        stage="stack",
-    )
-    prediction_steps = build_prediction_steps(plan) if with_test else []
-    return [memory_step, *build_training_steps(plan), assemble_step, *prediction_steps]
-
-
 def assemble_pipeline(
     plan: dict[str, Any],
     ensemble: Ensemble,
@@ -191,36 +160,6 @@ def assemble_pipeline(
 ) -> FittedPipeline:
     """Combine the `fitted` components into one model."""
     return FittedPipeline(Plan.model_validate(plan), fitted, ensemble, open_set, layout["input"])
-
-
-def fit_pipeline(
-    plan: Plan, documents: pd.DataFrame, resources: Mapping[str, Any]
-) -> tuple[FittedPipeline, list[str]]:
-    """Run the training steps in memory, and return the model and the steps' diagnostics."""
-    inputs = {
-        **resources,
-        **collect_specs(plan),
-        "params:plan": plan.model_dump(),
-        "params:stacker": plan.stacker,
-        "params:training": plan.training,
-        "documents_train": documents,
-        "layout": {"input": {}},
-    }
-    score_datasets = get_score_datasets(plan, "cv")
-    # Steps run in the order of the outputs that need them, so the memory check is the first.
-    outputs = ["memory_estimate", "saved_model", "passages_train", "targets"]
-    outputs += score_datasets.values()
-    executor = Executor(build_steps(plan, with_test=False), inputs, outputs)
-    results = executor.run(inputs, progress_description="Training")
-
-    notes = get_notes(results["passages_train"]) + get_notes(results["targets"])
-    notes += [format_skip_note(*item) for item in plan.unavailable_models.items()]
-    for name, dataset in score_datasets.items():
-        scores = results[dataset]
-        notes += (
-            [format_skip_note(name, scores.skip_reason)] if scores.skip_reason else scores.notes
-        )
-    return results["saved_model"], notes
 
 
 def split_batches(documents: pd.DataFrame, label_count: int = 0) -> Iterator[pd.DataFrame]:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from author_id.attribution.model import FittedPipeline
+from author_id.io.output.csv_format import clip_probabilities
 
 
 def build_prediction_table(
@@ -18,14 +19,15 @@ def build_prediction_table(
         if "series" in documents
         else documents["document"].array,
         "predicted": pd.array(decisions.get_predicted_labels(model.labels), "str"),
-        "confidence": decisions.confidences,
+        "confidence": clip_probabilities(decisions.confidences),
     }
     probabilities = pd.DataFrame(
-        decisions.probabilities, columns=[f"p_{label}" for label in model.labels]
+        clip_probabilities(decisions.probabilities),
+        columns=[f"p_{label}" for label in model.labels],
     )
     table = pd.concat([pd.DataFrame(columns), probabilities], axis=1)
     if open_set or with_reasons:
-        table["unknown_probability"] = decisions.unknown_probabilities
+        table["unknown_probability"] = clip_probabilities(decisions.unknown_probabilities)
     if with_reasons:
         table["reason"] = decisions.reasons
     return table

@@ -1,4 +1,4 @@
-"""The attribution graph: the steps from documents to a fitted ensemble and to predictions."""
+"""The prediction steps, which both a run and a saved model execute, and the ensemble's fit."""
 
 import numpy as np
 import pandas as pd
@@ -13,129 +13,57 @@ from author_id.attribution.stacking import Ensemble
 from author_id.attribution.training import (
     OutOfFoldScores,
     build_stacker,
-    compute_nested_scores,
-    fit_member,
     format_skip_note,
     score_member,
 )
-from author_id.corpus.targets import make_targets
 from author_id.errors import UserError
 from author_id.graph.dataset_names import (
     TEST,
-    TRAIN,
-    get_fitted_dataset,
     get_input_datasets,
-    get_output_dataset,
-    get_spec_dataset,
 )
 from author_id.graph.plan import Plan
 from author_id.graph.specs import ComponentSpec
-from author_id.graph.steps import Step
-from author_id.graph.transformers import build_apply_steps, build_fit_steps
+from author_id.graph.step import Step
+from author_id.graph.transformers import build_apply_step
 from author_id.utils.parallel import limit_blas_threads
-
-
-def build_training_steps(plan: Plan) -> list[Step]:
-    """Return the steps that fit every component and the ensemble on `documents_train`."""
-    target_step = Step(
-        name="make_targets",
-        function=make_targets,
-        inputs={
-            "documents": "documents_train",
-            "passages": "passages_train",
-            "options": "params:training",
-        },
-        outputs=("targets",),
-        stage="clean",
-    )
-    member_steps = [
-        Step(
-            name="fit",
-            function=fit_member,
-            inputs={
-                "spec": get_spec_dataset(plan, name),
-                "targets": "targets",
-                **get_input_datasets(plan, name, TRAIN),
-            },
-            outputs=(get_fitted_dataset(plan, name), scores),
-            stage="train",
-            namespace=name,
-        )
-        for name, scores in get_score_datasets(plan, "cv").items()
-    ]
-    source_models = (source for name in plan.models for source in plan.get_source_models(name))
-    member_steps += [
-        Step(
-            name="score_nested",
-            function=compute_nested_scores,
-            inputs={
-                "spec": get_spec_dataset(plan, name),
-                "targets": "targets",
-                "cv_scores": f"{name}.scores_cv",
-                **get_input_datasets(plan, name, TRAIN),
-            },
-            outputs=(get_output_dataset(plan, name, TRAIN),),
-            stage="train",
-            namespace=name,
-        )
-        for name in dict.fromkeys(source_models)
-    ]
-    ensemble_step = Step(
-        name="fit_ensemble",
-        function=fit_ensemble,
-        inputs={
-            "stacker": "params:stacker",
-            "targets": "targets",
-            "passages": "passages_train",
-            **get_score_datasets(plan, "cv"),
-        },
-        outputs=("ensemble.model", "ensemble.open_set", "ensemble.verdicts_cv"),
-        stage="stack",
-    )
-    return [*build_fit_steps(plan), target_step, *member_steps, ensemble_step]
 
 
 def build_prediction_steps(plan: Plan) -> list[Step]:
     """Return the steps that apply the fitted components and ensemble to `documents_test`."""
-    member_steps = [
-        Step(
-            name="score",
-            function=score_member,
-            inputs={
-                "spec": get_spec_dataset(plan, name),
-                "fitted": get_fitted_dataset(plan, name),
-                **get_input_datasets(plan, name, TEST),
-            },
-            outputs=(scores,),
-            stage="train",
-            namespace=name,
-        )
-        for name, scores in get_score_datasets(plan, TEST).items()
+    return [
+        *(build_apply_step(plan, name) for name in plan.transformers),
+        *(build_score_step(plan, name) for name in plan.models),
+        *build_ensemble_steps(plan),
     ]
-    ensemble_step = Step(
-        name="apply_ensemble",
-        function=apply_ensemble,
-        inputs={
-            "ensemble": "ensemble.model",
-            "passages": "passages_test",
-            **get_score_datasets(plan, TEST),
-        },
-        outputs=("ensemble.verdicts_test",),
-        stage="stack",
-    )
-    decision_step = Step(
-        name="decide_labels",
-        function=decide_labels,
-        inputs={
-            **ensemble_step.inputs,
-            "open_set": "ensemble.open_set",
-            "predictions": "ensemble.verdicts_test",
-            "allow_unknown": "params:open_set",
-        },
-        outputs=("ensemble.decisions_test",),
-        stage="stack",
-    )
-    return [*build_apply_steps(plan), *member_steps, ensemble_step, decision_step]
+
+
+def build_score_step(plan: Plan, name: str) -> Step:
+    """Return the step that scores the test passages with the fitted model `name`."""
+    inputs = {
+        "spec": f"params:models.{name}",
+        "fitted": f"{name}.model",
+        **get_input_datasets(plan, name, TEST),
+    }
+    return Step(score_member, inputs, f"{name}.scores_test", "score", namespace=name)
+
+
+def build_ensemble_steps(plan: Plan) -> list[Step]:
+    """Return the steps from the models' test scores to the predictions and the decisions."""
+    inputs = {
+        "ensemble": "ensemble.model",
+        "passages": "passages_test",
+        **get_score_datasets(plan, TEST),
+    }
+    decision_inputs = {
+        **inputs,
+        "open_set": "ensemble.open_set",
+        "predictions": "ensemble.verdicts_test",
+        "allow_unknown": "params:open_set",
+    }
+    return [
+        Step(apply_ensemble, inputs, "ensemble.verdicts_test"),
+        Step(decide_labels, decision_inputs, "ensemble.decisions_test"),
+    ]
 
 
 def get_score_datasets(plan: Plan, split: str) -> dict[str, str]:

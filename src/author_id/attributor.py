@@ -134,7 +134,14 @@ class Attributor(ClassifierMixin, BaseEstimator):
         table = build_prediction_table(self.chain_, as_grouped_documents(X, group_by), open_set)
         labels = np.array(self.chain_.labels, object)[self.label_indices_]
         classes = dict(zip(labels, self.classes_.tolist(), strict=True))
-        return table.assign(predicted=[classes.get(label, label) for label in table["predicted"]])
+        predicted = [
+            classes.get(label, label)
+            for label in table["predicted"].to_numpy(object, na_value=None)
+        ]
+        # A missing value would otherwise turn integer labels into floats.
+        return table.assign(
+            predicted=pd.Series(predicted, dtype=object if None in predicted else None)
+        )
 
     def save(self, path: Location) -> None:
         """Write the model archive to `path`, a local path or an fsspec URL."""

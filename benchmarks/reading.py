@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from author_id.corpus.validation import validate_training_documents
-from author_id.io.output.writing import format_csv
+from author_id.io.output.csv_format import format_csv
 from author_id.io.reading import iter_documents, read_documents
 
 WORDS = ["the", "night,", "was", "dark", "and", "nobody", "came", "to", "our", "door."]

@@ -14,6 +14,7 @@ from typing import IO
 from author_id.corpus import limits
 from author_id.corpus.limits import make_size_error
 from author_id.errors import UserError, format_names
+from author_id.utils.file_record import record_input
 
 PARQUET_SUFFIXES = frozenset({".parquet", ".pq"})
 JSON_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json"})
@@ -70,10 +71,16 @@ class File:
     def is_documentation(self) -> bool:
         return bool(DOCUMENTATION_PATTERN.fullmatch(self.name))
 
+    def record_as_input(self) -> None:
+        # An empty file may be the target of `>`, which the shell has created in the directory.
+        if self.location and self.size:
+            record_input(self.location)
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         if self.size > limits.MAX_FILE_BYTES:
             raise make_size_error(self.display_path, limits.MAX_FILE_BYTES)
+        self.record_as_input()
         with translate_read_errors(self.display_path):
             if self.size in _LFS_POINTER_SIZES:
                 self._reject_lfs_pointer()

@@ -25,6 +25,7 @@ from author_id.io.entries import (
 )
 from author_id.io.layouts.splits import Role, find_ground_truth, select_split
 from author_id.io.options import InputOptions
+from author_id.utils.file_record import record_input
 from author_id.utils.files import Location
 from author_id.utils.filesystems import (
     get_filesystem,
@@ -42,6 +43,7 @@ def locate_source(path: Location | File, where_to_get: str | None = None) -> Fil
     """Return the source at `path`, unwrapping archives and single-table directories."""
     if isinstance(path, File):
         return unwrap_source(path)
+    record_input(path)
     try:
         return unwrap_source(_resolve_source(os.fspath(path)))
     except MissingInputError as error:

@@ -64,6 +64,8 @@ class Manifest:
                     f"{cell!r} in {self.file.display_path} could be any of "
                     f"{format_names((file.name for file in files), 3)}; write its path in full."
                 )
+            # A command may stop reading before it opens this file.
+            files[0].record_as_input()
         return [matches[cell][0] if cell else None for cell in clean_cells(table[self.column])]
 
     def iter_batches(

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("path", metavar="[INPUT]", required=False)
 @options.text
+@options.group_by
 @options.data_dir
 @options.model
 @options.run
@@ -60,7 +62,7 @@ def explain(
 
     from author_id.cli import inputs
     from author_id.evidence import console, explanation, page, tables
-    from author_id.io.output.writing import write_text
+    from author_id.io.output.writing import write_table, write_text
 
     pipeline, batches = inputs.load_model_and_texts(path, texts, **settings)
     terminal, explanations = Console(highlight=False), []
@@ -74,16 +76,18 @@ def explain(
     if output:
         write_text(output, page.render_explanations(explanations), "page")
     if series:
-        write_text(series, tables.format_series(explanations), "table")
+        write_table(series, [tables.build_series_table(explanations)])
     if spans:
-        write_text(spans, tables.format_spans(explanations), "table")
+        write_table(spans, [tables.build_span_table(explanations)])
     print_notes(*(f"Wrote {location}." for location in (output, series, spans) if location))
 
 
 def _select_first(batches: Iterable[pd.DataFrame], limit: int) -> list[pd.DataFrame]:
+    from author_id.corpus.series import split_by_answer
+
     documents: list[pd.DataFrame] = []
     for batch in batches:
-        documents += [batch.iloc[[row]] for row in range(min(len(batch), limit + 1))]
+        documents += islice(split_by_answer(batch), limit + 1)
         if len(documents) > limit:
             click.echo(f"Explaining the first {limit:,} texts; see --limit and --id.", err=True)
             break
@@ -93,10 +97,12 @@ def _select_first(batches: Iterable[pd.DataFrame], limit: int) -> list[pd.DataFr
 
 
 def _select_by_id(batches: Iterable[pd.DataFrame], ids: tuple[str, ...]) -> list[pd.DataFrame]:
-    matches = [batch[batch["document"].isin(ids)] for batch in batches]
-    if missing_ids := set(ids).difference(*(batch["document"] for batch in matches)):
+    from author_id.corpus.series import get_answer_ids, split_by_answer
+
+    matches = [batch[get_answer_ids(batch).isin(ids)] for batch in batches]
+    if missing_ids := set(ids).difference(*map(get_answer_ids, matches)):
         raise UserError(
             f"The input has no text with the id {format_names(sorted(missing_ids))}; "
             "`author-id predict` lists the ids."
         )
-    return [batch.iloc[[row]] for batch in matches for row in range(len(batch))]
+    return [rows for batch in matches for rows in split_by_answer(batch)]

@@ -2,7 +2,6 @@
 
 import importlib
 import pkgutil
-from dataclasses import dataclass, field
 from inspect import signature
 
 from kedro.pipeline import Node, Pipeline
@@ -15,71 +14,10 @@ from author_id.corpus.validation import validate_training_documents
 from author_id.errors import UserError
 from author_id.graph import transformers
 from author_id.pipelines.ingest.nodes import drop_test_labels
+from author_id.pipelines.load_node import repair_load_node
 from author_id.pipelines.nesting import nest_pipeline
+from author_id.runs.pipeline_specs import ENSEMBLE_NAMES, PIPELINE_SPECS
 from author_id.runs.project_configuration import ProjectConfiguration
-
-
-@dataclass(frozen=True)
-class PipelineSpec:
-    """How a package under `pipelines` is registered and run.
-
-    Attributes:
-        is_standalone: Whether it is separate from `ensemble`. If so, its `create_pipeline` takes
-            no arguments.
-        is_first_stage: Whether it reads only raw input. If so, its `create_pipeline` takes
-            `with_test`; that of a later stage takes the plan and `with_test`.
-        needs_plan: Whether the component specs of the training plan are validated before it runs.
-        group: The namespace in which `kedro viz` shows a stage, above the stage's own.
-        results: The title of each result dataset. A run prints its path and, if the dataset was
-            reused, copies it to the run's version.
-    """
-
-    is_standalone: bool = False
-    is_first_stage: bool = False
-    needs_plan: bool = True
-    group: str | None = None
-    results: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def is_partial(self) -> bool:
-        """Whether running it alone continues a previous run, whose settings it may inherit."""
-        return not (self.is_standalone or self.is_first_stage)
-
-
-# Results are printed in the order of this table.
-# Any other package under `pipelines` becomes a stage of `ensemble`.
-PIPELINE_SPECS = {
-    "ingest": PipelineSpec(is_first_stage=True),
-    "clean": PipelineSpec(group="model"),
-    "tokenize": PipelineSpec(group="model"),
-    "featurize": PipelineSpec(group="model"),
-    "train": PipelineSpec(group="model"),
-    "submit": PipelineSpec(results={"submission": "Submission", "out_of_fold": "Out-of-fold"}),
-    "stack": PipelineSpec(group="model", results={"saved_model": "Model"}),
-    "report": PipelineSpec(group="model", results={"metrics": "Metrics", "report_page": "Report"}),
-    "predict": PipelineSpec(
-        is_standalone=True, needs_plan=False, results={"predictions": "Predictions"}
-    ),
-    "explore": PipelineSpec(
-        is_standalone=True, needs_plan=False, results={"explore.files": "Exploration"}
-    ),
-    "verify": PipelineSpec(
-        is_standalone=True,
-        needs_plan=False,
-        results={
-            "verification_results": "Decisions",
-            "saved_verifier": "Verifier",
-            "verification_report": "Report",
-        },
-    ),
-    "phrases": PipelineSpec(
-        is_standalone=True, needs_plan=False, results={"foreign_phrases": "Phrases"}
-    ),
-}
-ENSEMBLE_NAMES = ("__default__", "ensemble")
-RESULT_TITLES = {
-    name: title for spec in PIPELINE_SPECS.values() for name, title in spec.results.items()
-}
 
 # The node functions that the saved model also applies between the raw text and a member.
 _SAVED_MODEL_FUNCTIONS = (
@@ -90,14 +28,8 @@ _SAVED_MODEL_FUNCTIONS = (
 )
 
 
-def get_pipeline_spec(name: str) -> PipelineSpec:
-    """Return the spec of pipeline `name`, which may be `ensemble` or a user's stage."""
-    if name in ENSEMBLE_NAMES:
-        return PipelineSpec(is_first_stage=True)
-    return PIPELINE_SPECS.get(name, PipelineSpec())
-
-
 def register_pipelines() -> dict[str, Pipeline]:
+    repair_load_node()
     configuration = ProjectConfiguration.get_latest()
     stages, standalone = {}, {}
     for name, spec in PIPELINE_SPECS.items():

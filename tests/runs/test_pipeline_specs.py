@@ -1,6 +1,6 @@
 from kedro.framework.project import pipelines
 
-from author_id.pipeline_registry import PIPELINE_SPECS
+from author_id.runs.pipeline_specs import PIPELINE_SPECS
 from tests.support import create_session
 
 

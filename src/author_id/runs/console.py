@@ -20,9 +20,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.table import Table
 
-from author_id.pipeline_registry import RESULT_TITLES
 from author_id.report.formatting import format_test_texts
 from author_id.runs.kedro_internals import locate_dataset
+from author_id.runs.pipeline_specs import RESULT_TITLES
 from author_id.utils.escaping import escape_control_characters
 from author_id.utils.progress import use_display
 from author_id.utils.redaction import redact_text

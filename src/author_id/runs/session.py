@@ -12,11 +12,11 @@ from omegaconf import OmegaConf
 from author_id.attribution.training import validate_specs
 from author_id.configuration import Configuration
 from author_id.errors import UserError, find_user_error, format_error, format_names
-from author_id.pipeline_registry import ENSEMBLE_NAMES, get_pipeline_spec
 from author_id.runs.cache.run_selection import select_run
 from author_id.runs.console import display_progress
 from author_id.runs.execution.runner import RecordingRunner
 from author_id.runs.kedro_internals import CachedConfigSession
+from author_id.runs.pipeline_specs import ENSEMBLE_NAMES, get_pipeline_spec
 from author_id.runs.records.schema import RunRecord
 from author_id.runs.records.store import RunStore
 from author_id.utils.allocator import share_heap_between_threads

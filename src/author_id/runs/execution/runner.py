@@ -17,7 +17,6 @@ from kedro.runner import AbstractRunner, SequentialRunner
 
 from author_id.errors import UserError, find_user_error, format_error
 from author_id.graph.plan import Plan
-from author_id.pipeline_registry import RESULT_TITLES
 from author_id.runs.cache.code_hashes import hash_package
 from author_id.runs.cache.keys import CacheKeyBuilder, strip_transcoding
 from author_id.runs.cache.planning import ExecutionPlan, Planner
@@ -33,6 +32,7 @@ from author_id.runs.kedro_internals import (
     is_async_runner,
     pin_version,
 )
+from author_id.runs.pipeline_specs import RESULT_TITLES
 from author_id.runs.records import heartbeat
 from author_id.runs.records.schema import DatasetVersion, RunRecord
 from author_id.runs.records.store import RunStore

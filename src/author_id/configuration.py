@@ -25,6 +25,7 @@ from author_id.errors import UserError, find_user_error, format_error, format_na
 from author_id.graph.plan import Plan, make_plan
 from author_id.io.catalog_sources import connect_raw_inputs, has_configured_test
 from author_id.utils.conf_source import find_conf_source
+from author_id.utils.file_record import record_input
 from author_id.utils.filesystems import resolve_location
 
 # Kedro itself calls this, several times for each file that it reads.
@@ -68,6 +69,9 @@ class Configuration(OmegaConfigLoader):
         }
         with _translate_config_errors():
             super().__init__(source, env, runtime_params, **defaults | options)
+        for name in (self.base_env, self.env or self.default_run_env):
+            for path in Path(source, name).rglob("*.y*ml"):
+                record_input(path)
 
     def __getitem__(self, key: str) -> dict[str, Any]:
         if key == "parameters":
@@ -100,9 +104,7 @@ class Configuration(OmegaConfigLoader):
             raise (find_user_error(error) or error) from None
 
     def iter_input_locations(self) -> Iterator[str]:
-        """Yield the configuration files and the locations that unversioned datasets read."""
-        for env in (self.base_env, self.env or self.default_run_env):
-            yield from map(str, Path(self.conf_source, env).rglob("*.y*ml"))
+        """Yield the locations that unversioned datasets read."""
         sources = {name: each for name, each in self.raw_sources.items() if isinstance(each, dict)}
         for name, entry in (*self._catalog.items(), *sources.items()):
             if entry.get("versioned") or "{" in name:

@@ -15,8 +15,7 @@ from author_id.attribution.model import FittedPipeline
 from author_id.errors import UserError
 from author_id.graph.plan import Plan
 from author_id.persistence.serialization import StateReader, StateWriter
-from author_id.utils.files import Location, open_atomic
-from author_id.utils.filesystems import open_input
+from author_id.utils.files import Location, open_atomic, open_input
 
 if TYPE_CHECKING:
     from author_id.verification.model import FittedVerifier

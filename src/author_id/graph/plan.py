@@ -14,16 +14,9 @@ from author_id.utils.optional_dependencies import get_install_command, is_instal
 _SECTIONS = ("cleaners", "views", "features", "models")
 # Component names become keyword arguments of step functions, and namespaces of datasets.
 _RESERVED_NAMES = (
-    *(PASSAGES, "spec", "fitted", "targets", "plan", "layout", "cv_metrics"),
-    *(
-        "ensemble",
-        "open_set",
-        "report",
-        "stacker",
-        "cv_scores",
-        "unavailable_models",
-        "predictions",
-    ),
+    *(PASSAGES, "spec", "fitted", "targets", "plan", "layout", "cv_metrics", "cv_scores"),
+    *("ensemble", "open_set", "report", "stacker", "unavailable_models"),
+    *("predictions", "allow_unknown"),
 )
 # A preset skips the models that need this library, which pip cannot install.
 _SKIPPABLE_EXTRA = "gensim"

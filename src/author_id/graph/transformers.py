@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from author_id.errors import UserError
-from author_id.graph import step
 from author_id.graph.dataset_names import (
     TEST,
     TRAIN,
@@ -25,47 +24,7 @@ from author_id.graph.specs import (
     select_inputs,
     translate_estimator_errors,
 )
-from author_id.graph.steps import Step
-
-_STAGES = {"cleaners": "clean", "views": "tokenize", "features": "featurize"}
-
-
-def build_fit_steps(plan: Plan) -> list[Step]:
-    """Return the steps that fit each transformer, starting from `documents_train`."""
-    return [
-        Step(
-            name="fit",
-            function=fit_cleaner if name in plan.cleaners else fit_transformer,
-            inputs={
-                "spec": get_spec_dataset(plan, name),
-                **get_input_datasets(plan, name, TRAIN),
-                **{resource: resource for resource in spec.resources},
-            },
-            outputs=(get_fitted_dataset(plan, name), get_output_dataset(plan, name, TRAIN)),
-            stage=_STAGES[plan.get_section(name)],
-            namespace=name,
-        )
-        for name, spec in plan.transformers.items()
-    ]
-
-
-def build_apply_steps(plan: Plan) -> list[Step]:
-    """Return the steps that apply each fitted transformer, starting from `documents_test`."""
-    return [
-        Step(
-            name="apply",
-            function=apply_cleaner if name in plan.cleaners else apply_transformer,
-            inputs={
-                "spec": get_spec_dataset(plan, name),
-                "fitted": get_fitted_dataset(plan, name),
-                **get_input_datasets(plan, name, TEST),
-            },
-            outputs=(get_output_dataset(plan, name, TEST),),
-            stage=_STAGES[plan.get_section(name)],
-            namespace=name,
-        )
-        for name in plan.transformers
-    ]
+from author_id.graph.step import Step
 
 
 def get_fit_inputs(plan: Plan, name: str) -> dict[str, str]:
@@ -77,9 +36,9 @@ def get_fit_inputs(plan: Plan, name: str) -> dict[str, str]:
     }
 
 
-def build_apply_step(plan: Plan, name: str) -> step.Step:
+def build_apply_step(plan: Plan, name: str) -> Step:
     """Return the step that applies fitted transformer `name`, in a run and in a saved model."""
-    return step.Step(
+    return Step(
         function=apply_cleaner if name in plan.cleaners else apply_transformer,
         inputs={
             "spec": get_spec_dataset(plan, name),

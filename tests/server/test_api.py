@@ -29,6 +29,39 @@ def test_predict_equals_the_command(server, model_path, tmp_path, open_set):
         del row["id"]
     response = server.client.post("/predict", json={"texts": TEXTS, "open_set": open_set})
     assert response.json() == {"predictions": expected}
+    assert [row["predicted"] is None for row in expected] == [False, True, False]
+
+
+def test_series_equal_those_of_the_command(server, model_path, tmp_path):
+    table = generate_corpus(12, seed=2).assign(account=["c", "a", "b"] * 4)
+    table.to_csv(tmp_path / "a.csv", index=False)
+    options = "--model", model_path, "--group-by", "account", "--output", tmp_path / "a.parquet"
+    invoke_cli("predict", tmp_path / "a.csv", *options)
+    expected = pd.read_parquet(tmp_path / "a.parquet")
+    halves = {"a.csv": table[:5], "b.csv": table[5:]}
+    files = [encode_file(name, half.to_csv(index=False)) for name, half in halves.items()]
+    for body in [
+        {"texts": table["text"].tolist(), "group_by": table["account"].tolist()},
+        {"files": files, "group_by": "account"},
+    ]:
+        for path, key in [("/predict", "predictions"), ("/explain", "explanations")]:
+            actual = pd.DataFrame(server.client.post(path, json=body).json()[key])
+            assert actual["id"].tolist() == expected["id"].tolist() == ["c", "a", "b"]
+            np.testing.assert_allclose(actual["confidence"], expected["confidence"], atol=1e-5)
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".xlsx"])
+def test_upload_with_damaged_contents_gets_422(server, tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    getattr(generate_corpus(30), "to_excel" if suffix == ".xlsx" else "to_parquet")(path)
+    content = path.read_bytes()
+    statuses = set()
+    for start in range(4, len(content) - 200, 400):
+        damaged = content[:start] + b"\xff" * 50 + content[start + 50 :]
+        response = server.client.post("/predict", json={"files": [encode_file(path.name, damaged)]})
+        assert response.is_success or path.name in response.json()["detail"]
+        statuses.add(response.status_code)
+    assert statuses - {200} == {422}
 
 
 def test_predict_accepts_no_texts(server):
@@ -104,7 +137,7 @@ def test_explain_lists_the_spans_of_a_long_text(server):
 def test_model_health_and_schema(server):
     model = server.client.get("/model").json()
     assert model["labels"] == sorted(LABELS.values())
-    assert (model["preset"], model["format"]) == ("word_lm", FORMAT_VERSION)
+    assert (model["run"], model["preset"], model["format"]) == (None, "word_lm", FORMAT_VERSION)
     assert server.client.get("/health").json() == {"status": "ok"}
     paths = server.client.get("/openapi.json").json()["paths"]
     assert set(paths) == {"/predict", "/explain", "/model", "/health"}
@@ -119,6 +152,8 @@ def test_model_health_and_schema(server):
         ("/predict", '{"texts": ["secret", 1]}', "`body.texts.1`"),
         ("/predict", '{"texts": ["secret \\ud800"]}', "surrogate|unicode"),
         ("/predict", '{"text": "secret"}', "`body.text`"),
+        ("/predict", '{"texts": ["secret"], "group_by": "a"}', "a list for `texts`"),
+        ("/predict", '{"texts": ["secret"], "group_by": ["a", "b"]}', "one value for each"),
         ("/predict", "{}", "exactly one of"),
         ("/predict", '{"texts": ["secret"], "open_set": "no"}', "`body.open_set`"),
         ("/predict", json.dumps({"texts": ["secret"] * 51}), "limit of 50 texts"),

@@ -31,10 +31,13 @@ SHORT_BODY, LONG_BODY = {"texts": [COAST_TEXT]}, {"texts": [COAST_TEXT] * 200}
 @pytest.fixture
 def serve_app(model_path):
     pipeline = Attributor.load(model_path).chain_
-    description = ModelDescription(labels=pipeline.labels, preset="", scores=None, format=2)
-    return lambda **limits: serve_in_thread(
-        create_app(pipeline, description, Limits(**limits), None, None)
-    )
+    description = ModelDescription(run=None, labels=[], preset="", scores=None, format=2)
+
+    def serve_with_limits(**options):
+        limits, model = Limits(**options), service.ServedModel(pipeline, description)
+        return serve_in_thread(create_app(service.Service(model, limits), limits, None, None))
+
+    return serve_with_limits
 
 
 @contextmanager
@@ -112,9 +115,9 @@ def test_used_port_is_reported(server, model_path):
 def test_long_requests_fill_their_queue_and_do_not_block_short_ones(serve_app, monkeypatch):
     release, build_table = threading.Event(), service.build_prediction_table
 
-    def build_table_after_release(pipeline, documents, open_set):
+    def build_table_after_release(pipeline, documents, *arguments, **options):
         assert len(documents) == 1 or release.wait(TIMEOUT_SECONDS)
-        return build_table(pipeline, documents, open_set)
+        return build_table(pipeline, documents, *arguments, **options)
 
     monkeypatch.setattr(service, "build_prediction_table", build_table_after_release)
     with serve_app(max_queue=1) as client, ThreadPoolExecutor(3) as pool:
@@ -130,8 +133,10 @@ def test_long_requests_fill_their_queue_and_do_not_block_short_ones(serve_app, m
         assert client.post("/predict", json=LONG_BODY).status_code == 200
 
 
-def test_model_that_is_not_thread_safe_gives_the_same_rows(serve_app, monkeypatch):
-    body = {"files": [encode_file("a.csv", generate_corpus(40).to_csv(index=False))]}
+@pytest.mark.parametrize("group_by", [None, "account"])
+def test_model_that_is_not_thread_safe_gives_the_same_rows(serve_app, monkeypatch, group_by):
+    table = generate_corpus(40).assign(account=[*range(20)] * 2)
+    body = {"files": [encode_file("a.csv", table.to_csv(index=False))], "group_by": group_by}
     with serve_app() as client:
         expected = client.post("/predict", json=body).json()
     monkeypatch.setattr(FittedPipeline, "is_thread_safe", False)
@@ -155,7 +160,7 @@ def test_stalled_bodies_are_bounded_in_bytes_and_time(serve_app, monkeypatch):
 
 
 def test_internal_error_is_logged_without_the_text(serve_app, monkeypatch, caplog):
-    def raise_with_text(pipeline, documents, open_set):
+    def raise_with_text(pipeline, documents, **options):
         raise KeyError(documents["text"][0])
 
     monkeypatch.setattr(service, "build_prediction_table", raise_with_text)
@@ -166,19 +171,25 @@ def test_internal_error_is_logged_without_the_text(serve_app, monkeypatch, caplo
     assert "gull" not in caplog.text + response.text
 
 
-def test_sigterm_finishes_request_in_flight_and_nothing_is_logged(model_path):
+def test_sigterm_finishes_a_request_and_abandons_a_client_that_does_not_read(model_path):
     body = json.dumps(LONG_BODY).encode()
+    # Its response repeats the id, which is larger than the buffers of the connection.
+    table = "id,text\n" + "".join(f"{index}{'x' * 10_000},Sea.\n" for index in range(1000))
+    large_body = json.dumps({"files": [encode_file("a.csv", table)]}).encode()
     with (
-        start_server("--model", model_path) as server,
-        start_request(server.client, len(body), body[:100]) as connection,
+        start_server("--model", model_path, "--shutdown-seconds", 2) as server,
+        start_request(server.client, len(large_body), large_body) as stalled_connection,
     ):
-        # The reply to this later request shows that the server has accepted the first.
-        server.client.get("/health", params={"text": COAST_TEXT})
-        server.process.send_signal(signal.SIGTERM)
-        wait_until(lambda: not is_listening(connection.host, connection.port))
-        connection.send(body[100:])
-        assert len(json.load(connection.getresponse())["predictions"]) == 200
-        assert server.process.communicate(timeout=TIMEOUT_SECONDS)[0] == ""
+        assert stalled_connection.getresponse().status == 200
+        with start_request(server.client, len(body), body[:100]) as connection:
+            # The reply to this later request shows that the server has accepted the first.
+            server.client.get("/health", params={"text": COAST_TEXT})
+            server.process.send_signal(signal.SIGTERM)
+            wait_until(lambda: not is_listening(connection.host, connection.port))
+            connection.send(body[100:])
+            assert len(json.load(connection.getresponse())["predictions"]) == 200
+        (log_line,) = server.process.communicate(timeout=TIMEOUT_SECONDS)[0].splitlines()
+        assert "timeout graceful shutdown exceeded" in log_line
 
 
 def is_listening(host, port):

@@ -1,6 +1,7 @@
 """Load the model and the input texts of a command."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from author_id.cli.messages import print_notes
@@ -15,6 +16,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from author_id.attribution.model import FittedPipeline
+
+
+def find_model(
+    model: str | None, data_dir: str | None, run: str | None, env: str | None
+) -> tuple[str, str | None]:
+    """Return the model's location, and its run's id unless `model` names a file."""
+    location = find_model_location(model, data_dir, run, env)
+    # The version of a dataset is the id of the run that saved it.
+    return location, None if model else PurePosixPath(location).parent.name
 
 
 def load_model_and_texts(

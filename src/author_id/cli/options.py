@@ -56,7 +56,7 @@ trust = click.option(
     "--trust",
     multiple=True,
     metavar="CLASS",
-    help="Allow the model to load this class, which is not on the allowlist.",
+    help="Let the model load this class or function; CLASS@DIGEST also accepts changed code.",
 )
 text = click.option("--text", "texts", multiple=True, help="A text, instead of INPUT.")
 group_by = click.option(

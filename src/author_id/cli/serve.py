@@ -1,16 +1,18 @@
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import click
 
 from author_id.cli import options
+from author_id.cli.messages import print_notes
 from author_id.server.limits import Limits
 
 
 def _make_limit_option(name: str, description: str) -> Any:
     return click.option(
         f"--{name.replace('_', '-')}",
-        type=click.IntRange(min=1),
+        type=options.POSITIVE_INTEGER,
         default=getattr(Limits, name),
         show_default=True,
         metavar="N",
@@ -40,6 +42,7 @@ def _make_limit_option(name: str, description: str) -> Any:
 @_make_limit_option("max_request_mb", "The maximum size of a request.")
 @_make_limit_option("max_texts", "The maximum number of texts in a request.")
 @_make_limit_option("max_queue", "The maximum number of requests that wait in each queue.")
+@_make_limit_option("shutdown_seconds", "The time that requests in flight get after SIGTERM.")
 @options.trust
 def serve(
     data_dir: str | None,
@@ -52,16 +55,10 @@ def serve(
     trust: tuple[str, ...],
     **limits: int,
 ) -> None:
-    """Serve a model over HTTP, with a web page."""
-    from author_id.runs.records.data_directory import find_model_location
-
-    location = find_model_location(model, data_dir, run, env)
-
+    """Serve a model over HTTP, with a web page. SIGHUP reloads the model."""
+    from author_id.cli.inputs import find_model
     from author_id.server.startup import run_server
 
+    find_served_model = partial(find_model, model, data_dir, run, env)
     with suppress(KeyboardInterrupt):
-        run_server(location, trust, (host, port), token, Limits(**limits), _print_url)
-
-
-def _print_url(url: str) -> None:
-    click.echo(f"Serving on {url} (press Ctrl+C to stop)", err=True)
+        run_server(find_served_model, trust, (host, port), token, Limits(**limits), print_notes)

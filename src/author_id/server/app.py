@@ -5,15 +5,16 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+import pandas as pd
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
-from author_id.attribution.model import FittedPipeline
 from author_id.corpus.limits import InputTooLargeError
 from author_id.errors import UserError
+from author_id.report.evaluation import get_table_labels
 from author_id.server import page, responses, schemas
 from author_id.server.guard import RequestGuard
 from author_id.server.limits import Limits
@@ -33,8 +34,7 @@ _MAX_LOCATION_CHARACTERS = 80
 
 
 def create_app(
-    pipeline: FittedPipeline,
-    description: schemas.ModelDescription,
+    service: Service,
     limits: Limits,
     token: str | None,
     allowed_hosts: Sequence[str] | None,
@@ -49,10 +49,9 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={UserError: _render_error, RequestValidationError: _render_error},
     )
-    service = Service(pipeline, limits)
     # This only declares the scheme in the OpenAPI schema; `RequestGuard` checks the token.
     security = [Depends(HTTPBearer(auto_error=False))] if token else []
-    app.include_router(_create_api_router(service, description), dependencies=security)
+    app.include_router(_create_api_router(service), dependencies=security)
     app.include_router(page.create_page_router(service, limits), include_in_schema=False)
     app.add_api_route("/health", get_health)
     app.add_middleware(RequestGuard, limits=limits, token=token, public_paths=_PUBLIC_PATHS)
@@ -65,7 +64,7 @@ async def get_health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-def _create_api_router(service: Service, description: schemas.ModelDescription) -> APIRouter:
+def _create_api_router(service: Service) -> APIRouter:
     router = APIRouter()
 
     @router.post(
@@ -77,21 +76,23 @@ def _create_api_router(service: Service, description: schemas.ModelDescription) 
         """Predict the author of each text. With `Accept: text/csv`, the response is a table."""
         if request.headers.get("accept", "").startswith("text/csv"):
             return await service.predict(request, body, responses.render_predictions_csv)
-        render = partial(
-            responses.render_predictions_json, labels=description.labels, has_files=bool(body.files)
-        )
+
+        def render(table: pd.DataFrame) -> Response:
+            # The current model's labels may have changed since the request started.
+            return responses.render_predictions_json(table, get_table_labels(table), body.has_ids)
+
         return await service.predict(request, body, render)
 
     @router.post("/explain", response_model=schemas.ExplainResponse, responses=_ERROR_RESPONSES)
     async def explain(request: Request, body: schemas.ExplainRequest) -> Response:
         """Predict the author of each text, and score its words as evidence."""
-        render = partial(responses.render_explanations_json, has_files=bool(body.files))
+        render = partial(responses.render_explanations_json, has_files=body.has_ids)
         return await service.explain(request, body, render)
 
     @router.get("/model")
     async def get_model() -> schemas.ModelDescription:
         """Describe the loaded model."""
-        return description
+        return service.model.description
 
     return router
 

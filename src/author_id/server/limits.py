@@ -13,6 +13,7 @@ class Limits:
     max_request_mb: int = 20
     max_texts: int = 10_000
     max_queue: int = 64
+    shutdown_seconds: int = 10
 
     @property
     def max_request_bytes(self) -> int:

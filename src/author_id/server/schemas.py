@@ -43,12 +43,22 @@ class PredictRequest(BaseModel):
     texts: list[str] | None = Field(None, fail_fast=True)
     files: list[UploadedFile] | None = Field(None, min_length=1, fail_fast=True)
     open_set: StrictBool = Field(False, description="Predict <unknown> if no author matches.")
+    group_by: str | list[str] | None = Field(
+        None,
+        description="Judge texts together: a column of `files`, or a value for each of `texts`.",
+    )
 
     @model_validator(mode="after")
     def _validate_single_source(self) -> Self:
         if (self.texts is None) == (self.files is None):
             raise ValueError("send exactly one of `texts` and `files`")
+        if isinstance(self.group_by, list if self.files else str):
+            raise ValueError("`group_by` is a column name for `files`, and a list for `texts`")
         return self
+
+    @property
+    def has_ids(self) -> bool:
+        return bool(self.files or self.group_by)
 
 
 class ExplainRequest(PredictRequest):
@@ -68,8 +78,8 @@ class Prediction(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    id: str | None = Field(None, description="Present for `files`.")
-    predicted: str
+    id: str | None = Field(None, description="Present with `files` or `group_by`.")
+    predicted: str | None = Field(description="Null for an empty text.")
     confidence: float
     unknown_probability: float | None = Field(None, description="Present with `open_set`.")
     probabilities: dict[str, float]
@@ -105,6 +115,7 @@ class ExplainResponse(BaseModel):
 
 
 class ModelDescription(BaseModel):
+    run: str | None = Field(description="The id of the model's run; null with --model.")
     labels: list[str]
     preset: str | list[str]
     scores: dict[str, Any] | None = Field(description="Cross-validated; null if not stored.")

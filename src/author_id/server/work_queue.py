@@ -22,6 +22,10 @@ class WorkQueue:
         self._semaphore = asyncio.Semaphore(thread_count)
         self._free_slot_count = thread_count + max_waiting
 
+    def submit(self, function: Callable[[], None]) -> None:
+        """Start `function` as soon as a thread is free, however many requests wait."""
+        self._executor.submit(function)
+
     async def run[Result](self, request: Request, function: Callable[[], Result]) -> Result:
         """Return `function()`, or skip it if the client of `request` disconnects in the queue."""
         if not self._free_slot_count:

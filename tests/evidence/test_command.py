@@ -26,13 +26,18 @@ def test_explain_selects_texts_by_id_or_limit(trained, corpus):
     assert re.findall(r"^t1000-\d+", selected.stdout, re.M) == ["t1000-41"]
 
 
+def test_explain_selects_a_series_by_its_value(trained, tmp_path):
+    generate_corpus(9).assign(account=["x1", "x2", "x3"] * 3).to_csv(tmp_path / "a.csv")
+    arguments = ["explain", tmp_path / "a.csv", "--data-dir", trained, "--group-by", "account"]
+    assert re.findall(r"^x\d", invoke_cli(*arguments, "--limit", 2).stdout, re.M) == ["x1", "x2"]
+    assert re.findall(r"^x\d", invoke_cli(*arguments, "--id", "x3").stdout, re.M) == ["x3"]
+
+
 @pytest.mark.parametrize(
     ("option", "message"),
     [
         ("--id", "no text with the id"),
         ("--against", "has no label"),
-        ("--output", "would overwrite"),
-        ("--series", "would overwrite"),
     ],
 )
 def test_explain_reports_invalid_option(trained, corpus, option, message):

@@ -16,7 +16,7 @@ from tests.support import create_session, generate_corpus, invoke_cli, run_kedro
 
 
 def read_files(directory):
-    return {path.name: path.read_text(encoding="utf-8") for path in directory.iterdir()}
+    return {path.name: path.read_text(encoding="utf-8") for path in directory.glob("[!.]*")}
 
 
 def test_command_explores_unlabelled_files(tmp_path):

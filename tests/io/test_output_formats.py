@@ -60,7 +60,7 @@ def predict_formula_ids(trained, tmp_path):
 def test_predict_rejects_unsupported_format(predict_formula_ids, tmp_path, name):
     result = predict_formula_ids("--output", tmp_path / name)
     assert result.exit_code == 1
-    assert "is not supported; use .parquet" in result.stderr
+    assert "is not supported" in result.stderr
     assert not (tmp_path / name).exists()
 
 

@@ -20,7 +20,7 @@ escape_unencodable_output()
 
 # Each is defined under that name in the module of that name.
 _COMMAND_NAMES = (
-    *("train", "predict", "explain", "verify", "explore", "serve"),
+    *("train", "predict", "explain", "evaluate", "verify", "explore", "serve"),
     *("runs", "phrases", "vectors"),
 )
 

@@ -1,6 +1,5 @@
 """`author-id train`."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,11 +12,9 @@ from author_id.utils.file_record import record_input
 if TYPE_CHECKING:
     from author_id.configuration import Configuration
 
-_INPUT_PARAMETERS = ("train", "test", "answers")
-
 
 @click.command()
-@click.argument("train", required=False)
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option("--test", metavar="PATH", help="Texts to predict.")
 @click.option("--answers", metavar="FILE", help="The test texts' labels, only to score them.")
 @click.option("--preset", metavar="NAME", help="fast (the default), classic, neural or best.")
@@ -32,15 +29,17 @@ _INPUT_PARAMETERS = ("train", "test", "answers")
 @options.encoding
 @options.params
 def train(
+    paths: tuple[str, ...],
     submission: str | None,
     env: str | None,
     runner: str | None,
     scheduler: str | None,
     **settings: Any,
 ) -> None:
-    """Train on TRAIN, a table or a directory of texts. Without TRAIN, run the sample."""
-    params = options.merge_options(**settings)
-    validate = partial(_validate_inputs, has_submission=bool(submission))
+    """Train on every PATH: a table, a directory or a glob. Without a PATH, run the sample."""
+    train_input = list(paths) if len(paths) > 1 else next(iter(paths), None)
+    params = options.merge_options(train=train_input, **settings)
+    validate = _validate_submission_inputs if submission else None
     if scheduler is None:
         outputs = run_pipeline("ensemble", env, params, runner or "sequential", validate)
     elif runner in (None, "dask"):
@@ -51,22 +50,11 @@ def train(
         _copy_submission(outputs["submission"], submission)
 
 
-def _validate_inputs(configuration: Configuration, has_submission: bool) -> None:
+def _validate_submission_inputs(configuration: Configuration) -> None:
     """Record the inputs before the run, whose nodes may be reused or run in other processes."""
-    from author_id.io.sources import locate_source
-
-    parameters = configuration["parameters"]
-    for name in _INPUT_PARAMETERS:
-        if parameters[name] is not None:
-            record_input(parameters[name])
-    if not has_submission:
-        return
     for location in configuration.iter_input_locations():
         record_input(location)
     if not configuration.has_test_input:
-        # A missing training path also has no test input, so report that error first.
-        if parameters["train"] is not None:
-            locate_source(str(parameters["train"]), parameters["input"]["where_to_get"])
         raise UserError("A submission needs texts to predict; name them with --test.")
 
 

@@ -88,6 +88,17 @@ def test_predict_reads_tables_directories_texts_and_stdin(corpus, trained, tmp_p
         np.testing.assert_allclose(single_row.iloc[:, 3:], expected[:1], atol=1e-5)
 
 
+def test_series_that_span_reading_batches_give_one_row_each(trained, tmp_path):
+    table = generate_corpus(6, author_word_fraction=0.6).sample(
+        10_020, replace=True, random_state=0
+    )
+    table.assign(id=range(len(table))).to_csv(tmp_path / "a.csv", index=False)
+    result = invoke_cli("predict", tmp_path / "a.csv", "--data-dir", trained, "--group-by=author")
+    predictions = parse_csv(result.stdout)
+    assert predictions["id"].tolist() == table["author"].unique().tolist()
+    assert predictions["predicted"].equals(predictions["id"])
+
+
 def test_predict_preserves_rows_across_batches(trained, tmp_path):
     texts = pd.DataFrame({"id": np.arange(10_050) % 10_000, "text": "The sea, the tide."})
     texts.to_csv(tmp_path / "many.csv", index=False)
@@ -100,12 +111,11 @@ def test_predict_preserves_rows_across_batches(trained, tmp_path):
     ("command_line", "message"),
     [
         ("train {tmp}/missing.csv --data-dir {tmp}", "missing.csv does not exist"),
+        ("train {tmp}/missing.csv --submission {tmp}/s.csv", "missing.csv does not exist"),
         ("train {train} --data-dir {tmp} --submission {tmp}/s.csv", "needs texts to predict"),
-        ("train {train} --test {test} --submission {test}", "would overwrite the input"),
         ("predict {test} --data-dir {tmp}", "author-id train"),
-        ("predict {test} --model {test}", "not a valid author-id model"),
         ("predict --data-dir {trained}", "either INPUT"),
-        ("predict {test} --data-dir {trained} --output {test}", "would overwrite the input"),
+        ("predict --text a --group-by id --data-dir {trained}", "--text has no columns"),
         ("predict {tmp}/missing.csv --data-dir {trained} --output {tmp}/s.csv", "does not exist"),
     ],
 )

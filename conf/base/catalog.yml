@@ -181,6 +181,11 @@ predictions:
   filepath: ${param:data_dir}/07_model_output/predictions.csv
   metadata: *model_output
 
+evaluation:
+  <<: *json
+  filepath: ${param:data_dir}/08_reporting/evaluation.json
+  metadata: *reporting
+
 # report
 
 "{model}.tuning":

@@ -13,11 +13,7 @@ def build_steps() -> list[Step]:
         Step(texts.clean_texts, ["raw_corpus", "params:max_texts"], "texts"),
         Step(texts.split_samples, ["texts", "params:sample_length"], ["samples", "tokens"]),
         Step(distances.compute_frequencies, ["samples", "tokens", *feature_options], "frequencies"),
-        Step(
-            distances.compute_vectors,
-            ["samples", "tokens", "frequencies", *feature_options],
-            "vectors",
-        ),
+        Step(distances.compute_vectors, ["samples", "frequencies", *feature_options], "vectors"),
         Step(distances.compute_distances, ["vectors", "params:distance"], "distances"),
         Step(distances.find_neighbours, ["samples", "distances"], "neighbours"),
         Step(clustering.compute_linkage, ["distances"], "linkage"),

@@ -59,7 +59,11 @@ _FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
 
 # The same two tables for format 2.
 _FORMAT_2_RENAMES: dict[str, Mapping[str, str | None]] = {}
-_FORMAT_2_DEFAULTS: dict[str, dict[str, Any]] = {}
+_FORMAT_2_DEFAULTS: dict[str, dict[str, Any]] = {
+    "boilerplate_stripper": {"recurring_hashes_": None},
+    "name_masker": {"masked_fraction_": 1.0},
+    "normaliser": {"adds_surface_": False},
+}
 
 # The entry at index N converts format N + 1 to the next one.
 _MIGRATIONS = [(_FORMAT_1_RENAMES, _FORMAT_1_DEFAULTS), (_FORMAT_2_RENAMES, _FORMAT_2_DEFAULTS)]

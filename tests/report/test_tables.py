@@ -8,6 +8,7 @@ from sklearn.metrics import confusion_matrix
 from author_id.attribution.metrics import compute_metrics
 from author_id.attribution.pooling import pool_passages
 from author_id.attribution.training import OutOfFoldScores
+from author_id.corpus.profile import add_profile
 from author_id.pipelines.report import page_nodes
 from author_id.report import plots
 from author_id.report.intervals import (
@@ -34,7 +35,7 @@ def make_predictions(logits, targets):
 
 
 def describe_corpus(texts, labels):
-    return page_nodes.describe_corpus(pd.DataFrame({"text": texts}), make_targets(labels))
+    return page_nodes.describe_corpus(pd.DataFrame({"text": texts}), make_targets(labels))._asdict()
 
 
 def test_profile_counts_words_case_insensitively():
@@ -108,7 +109,9 @@ def test_error_analysis_of_calibrated_model():
     logits[5] = 40 * (np.arange(3) == (y[5] + 1) % 3)
     targets = make_targets(y.astype(str))
     passages = pd.DataFrame({"text": ["x" * n for n in lengths]})
-    tables = page_nodes.analyse_errors(make_predictions(logits, targets), targets, passages)
+    tables = page_nodes.analyse_errors(
+        make_predictions(logits, targets), targets, passages
+    )._asdict()
 
     counts = plots.build_confusion_matrix(tables["confusion"])[1]
     np.testing.assert_array_equal(counts, confusion_matrix(y, logits.argmax(axis=1)))
@@ -125,7 +128,10 @@ def test_error_analysis_uses_passages_for_few_long_documents():
     logits[85] = [15, 0, 0]
     targets = make_targets((books % 3).astype(str), books)
     passages = pd.DataFrame({"text": [f"passage {index:03}" for index in range(480)]})
-    tables = page_nodes.analyse_errors(make_predictions(logits, targets), targets, passages)
+    passages = add_profile(passages, "long_documents")
+    tables = page_nodes.analyse_errors(
+        make_predictions(logits, targets), targets, passages
+    )._asdict()
 
     assert tables["confusion"]["count"].sum() == 480
     by_length = tables["accuracy_by_length"]
@@ -151,8 +157,8 @@ def test_report_size_is_bounded_with_500_labels():
             targets, ensemble=predictions, a=predictions, b=predictions
         ),
         contributions=page_nodes.ablate_members(targets, a=scores, b=scores),
-        **page_nodes.describe_corpus(passages, targets),
-        **page_nodes.analyse_errors(predictions, targets, passages),
+        **page_nodes.describe_corpus(passages, targets)._asdict(),
+        **page_nodes.analyse_errors(predictions, targets, passages)._asdict(),
     )
     assert "Only the 50 most confused labels" in page
     assert "author 499" in page
@@ -164,6 +170,6 @@ def test_key_terms_omit_names():
     # Each name is in four of its author's six works, which is enough for a key word.
     names = table["author"].map({"coast": " Ahab", "field": " Tess", "town": " Pip"})
     passages = pd.DataFrame({"text": table["text"] + (names * 60).where(table.index < 12, "")})
-    terms = page_nodes.describe_corpus(passages, make_targets(table["author"]))["telling_terms"]
+    terms = page_nodes.describe_corpus(passages, make_targets(table["author"])).telling_terms
     assert "gull" in terms["term"].tolist()
     assert not terms["term"].str.contains("ahab|tess|pip").any()

@@ -8,6 +8,7 @@ from rich.text import Text
 from author_id.evidence.explanation import Explanation
 from author_id.evidence.occlusion import compute_colour_limit
 from author_id.evidence.rolling import RollingAttribution
+from author_id.report.answers import format_author
 from author_id.report.formatting import format_percent
 from author_id.utils.escaping import escape_control_characters
 
@@ -19,57 +20,52 @@ _LABEL_WIDTH = 20
 
 def show(explanation: Explanation, console: Console) -> None:
     """Print `explanation` to `console`; the word lists also work without colour."""
-    top_labels = ", ".join(
-        f"{label} {format_percent(probability)}" for label, probability in explanation.rank_labels()
-    )
-    console.print(_make_text(f"{explanation.document}: {top_labels}", "bold"))
-    prediction = (
-        f"{explanation.predicted}, with confidence {format_percent(explanation.confidence)}"
-    )
-    console.print(_make_text(f"Prediction: {prediction}"), end="\n\n")
+    heading = f"{explanation.document}: {explanation.answer.format_line()}"
+    console.print(_make_text(heading, "bold"), end="\n\n")
+    if explanation.answer.reason or not explanation.occluded_segments:
+        return
+    top_label, rival_label = explanation.top_label, explanation.runner_up_label
+    if explanation.word_rates:
+        _print_word_rates(explanation, console)
+    for label, sign in [(top_label, 1), (rival_label, -1)] if explanation.word_scores else []:
+        words = [f"{word} {x:+.2f}" for word, x in explanation.word_scores if sign * x > 0]
+        console.print(_make_text(f"For {label}: {'  '.join(words) or 'none'}"))
+    total = f"Log odds of {top_label} against {rival_label}: {explanation.log_odds:+.2f}"
+    console.print(_make_text(f"\n{total}, by kind of evidence", "bold"))
+    for part in explanation.member_contributions:
+        console.print(_make_text(f"{part.log_odds:+z8.2f}  {part.description}"))
+    console.print()
     if explanation.rolling:
         _print_rolling_attribution(explanation.rolling, explanation, console)
+    _print_segments(explanation, console)
+
+
+def _print_segments(explanation: Explanation, console: Console) -> None:
+    console.print(
+        "Key:",
+        _make_text(f"for {explanation.top_label}", _get_style(1)),
+        _make_text(f"for {explanation.runner_up_label}", _get_style(-1)),
+        "(darker is stronger)",
+    )
     if explanation.note:
-        hint = " Increase --words to score more." if explanation.occluded_segments else ""
-        console.print(_make_text(explanation.note + hint), end="\n\n")
-    if not explanation.occluded_segments:
-        return
+        console.print(_make_text(f"{explanation.note} Increase --words to score more."))
     colour_limit = compute_colour_limit(explanation.occluded_segments)
     for segment in explanation.occluded_segments:
         line = Text(f"[{segment.index + 1}] " if explanation.segment_count > 1 else "")
         for word, score in segment.iter_scored_text():
             line.append(_make_text(word, _get_style(score / colour_limit)))
         console.print(line, end="\n\n")
-    top_label, rival_label = explanation.top_label, explanation.runner_up_label
-    for label, sign in (top_label, 1), (rival_label, -1):
-        top_words = "  ".join(
-            f"{part.description} {part.log_odds:+.2f}" for part in explanation.select_words(sign)
-        )
-        console.print(
-            _make_text(f"For {label}:", _get_style(sign)), _make_text(top_words or "none")
-        )
-    total = f"Log odds of {top_label} against {rival_label}: {explanation.log_odds:+.2f}"
-    for grouping, parts in [
-        ("by word", explanation.summarise_words()),
-        ("by kind of evidence", explanation.member_contributions),
-    ]:
-        console.print(_make_text(f"\n{total}, {grouping}", "bold"))
-        for part in parts:
-            console.print(_make_text(f"{part.log_odds:+z8.2f}  {part.description}"))
-    if explanation.word_rates:
-        _print_word_rates(explanation, console)
-    console.print()
 
 
 def _print_word_rates(explanation: Explanation, console: Console) -> None:
     labels = explanation.top_label, explanation.runner_up_label
     table = Table(box=None)
-    for index, header in enumerate(["Word", "This text", *labels, "Closer to"]):
-        table.add_column(_make_text(header), justify="left" if index in (0, 4) else "right")
-    for word, *rates, favours_top in explanation.word_rates:
-        cells = [word, *(f"{rate:.1f}" for rate in rates), labels[not favours_top]]
-        table.add_row(*map(_make_text, cells))
-    console.print(Text("\nRates of frequent words, per 1,000 words", "bold"), table)
+    for index, header in enumerate(["Word", "This text", *labels, "Log odds", "For"]):
+        table.add_column(_make_text(header), justify="left" if index in (0, 5) else "right")
+    for word, *rates, log_odds in explanation.word_rates:
+        cells = [f"{rate:.1f}" if rate else "absent" for rate in rates]
+        table.add_row(*map(_make_text, [word, *cells, f"{log_odds:+.2f}", labels[log_odds < 0]]))
+    console.print(Text("Rates of frequent words, per 1,000 words", "bold"), table)
 
 
 def _make_text(text: str, style: str = "") -> Text:
@@ -103,7 +99,7 @@ def _print_rolling_attribution(
     console.print(plot)
     for span in rolling.spans:
         line = (
-            f"Words {span.first_word:,} to {span.last_word:,}: {span.label} "
+            f"Words {span.first_word:,} to {span.last_word:,}: {format_author(span.label)} "
             f"({format_percent(span.confidence)}), characters {span.start_offset:,} to "
             f"{span.end_offset:,}: {span.opening_words} …"
         )

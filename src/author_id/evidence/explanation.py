@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from author_id.attribution.model import FittedPipeline
-from author_id.attribution.open_set import UNKNOWN
 from author_id.errors import UserError, format_names
-from author_id.evidence.members import Contribution, compute_contributions, compute_pooling_weight
+from author_id.evidence.members import Contribution, compute_contributions
 from author_id.evidence.occlusion import OccludedSegment, compute_occlusion_scores, rank_words
 from author_id.evidence.rolling import RollingAttribution, compute_rolling_attribution
 from author_id.evidence.segments import Segments
 from author_id.evidence.word_rates import WordRate, compare_word_rates
-from author_id.text.names import NameMasker
+from author_id.report.answers import Answer
 from author_id.utils.arrays import find_top_indices
 
 DEFAULT_WORD_COUNT = 1000
@@ -21,20 +20,19 @@ DEFAULT_WORD_COUNT = 1000
 
 @dataclass(frozen=True)
 class Explanation:
-    """The prediction for one document, and the evidence for it.
+    """The prediction for one document or series, and the evidence for it.
 
     Attributes:
-        document: The document's id.
+        document: The id of the document or series.
         labels: All labels, in the order of `probabilities`.
-        probabilities: The probability of each label.
+        probabilities: The share of each label among the labels.
+        answer: The predicted label and the distribution to show, or the reason for no answer.
         top_label: The most probable label.
         runner_up_label: The rival of `top_label`: `against`, or the second most probable label.
-        confidence: The probability that `predicted` is correct.
-        predicted: `top_label`, or in an open set possibly "<unknown>".
         log_odds: The natural log of the odds of `top_label` against `runner_up_label`.
         member_contributions: The parts of `log_odds` by kind of evidence; they sum to it.
-        word_contributions: The parts of `log_odds` by word; they also sum to it.
         word_rates: The frequent words whose rates separate the two labels, in a long text.
+        word_scores: Without `word_rates`, the words with the most extreme occlusion scores.
         occluded_segments: The segments with occlusion scores; empty if the text has no
             feature that was seen in training.
         segment_count: The number of segments in the document.
@@ -44,39 +42,16 @@ class Explanation:
     document: str
     labels: list[str]
     probabilities: np.ndarray
+    answer: Answer
     top_label: str
     runner_up_label: str
-    predicted: str
-    confidence: float
     log_odds: float
     member_contributions: list[Contribution]
-    word_contributions: list[Contribution]
     word_rates: list[WordRate]
+    word_scores: list[tuple[str, float]]
     occluded_segments: list[OccludedSegment]
     segment_count: int
     rolling: RollingAttribution | None
-
-    def rank_labels(self, max_count: int = 5) -> list[tuple[str, float]]:
-        """Return the `max_count` most probable labels with their probabilities."""
-        order = find_top_indices(self.probabilities, max_count)
-        return [(self.labels[index], float(self.probabilities[index])) for index in order]
-
-    def select_words(self, sign: int) -> list[Contribution]:
-        """Return the strongest words for the top label (1) or its rival (-1)."""
-        return [
-            part for part in self.word_contributions if part.is_word and sign * part.log_odds > 0
-        ]
-
-    def summarise_words(self) -> list[Contribution]:
-        """Return `word_contributions` with one total for the listed words of each label."""
-        totals = [
-            Contribution(
-                f"The listed words for {label}",
-                sum(part.log_odds for part in self.select_words(sign)),
-            )
-            for label, sign in [(self.top_label, 1), (self.runner_up_label, -1)]
-        ]
-        return totals + [part for part in self.word_contributions if not part.is_word]
 
     @property
     def note(self) -> str:
@@ -100,11 +75,12 @@ def explain(
     against: str | None = None,
     open_set: bool = False,
 ) -> Explanation:
-    """Explain the prediction of `pipeline` for one document.
+    """Explain the prediction of `pipeline` for one document, or for one series of documents.
 
     Args:
         pipeline: The fitted pipeline, such as the catalog's `saved_model`.
-        document: A table with one row, as `as_documents([text])` returns it.
+        document: A table with one row, as `as_documents([text])` returns it, or with the rows of
+            one value of the column `series`.
         words: The approximate number of words that get an occlusion score.
         window: The length of the rolling window in words; None selects up to 1,000.
         against: The label to compare the top label with. The second most probable label is
@@ -122,66 +98,51 @@ def explain(
         )
     decisions = pipeline.predict(document, open_set)
     ensemble, probabilities = pipeline.ensemble, decisions.probabilities[0]
-    top_index, rival_index = find_top_indices(probabilities, 2).tolist()
-    if against is not None and against != pipeline.labels[top_index]:
-        rival_index = pipeline.labels.index(against)
-    log_odds = float(np.log(probabilities[top_index] / probabilities[rival_index]))
+    ranking = find_top_indices(probabilities).tolist()
+    pair = ranking[0], ranking[1]
+    if against is not None and against != pipeline.labels[ranking[0]]:
+        pair = ranking[0], pipeline.labels.index(against)
+    log_odds = float(np.log(probabilities[pair[0]] / probabilities[pair[1]]))
 
-    segments = Segments(pipeline, document)
-    contributions, occluded_segments, word_rates, rolling = [], [], [], None
+    # The ids within a series may repeat.
+    documents = document.assign(document=np.arange(len(document)).astype(str))
+    segments = Segments(pipeline, documents)
+    contributions, occluded_segments, word_rates, word_scores, rolling = [], [], [], [], None
     if any(map(ensemble.has_evidence, segments.texts)):
-        passages = pipeline.clean_documents(document)
+        passages = pipeline.clean_documents(documents)
         scores = pipeline.score_members(passages)
-        contributions = compute_contributions(pipeline, scores, top_index, rival_index)
+        weights = ensemble.predict(scores, passages).passage_weights
+        contributions = compute_contributions(pipeline, scores, weights, pair, log_odds)
         if len(segments.texts) != len(passages):
-            scores = segments.score_members(segments.texts, np.arange(len(segments.texts)))
+            scores = segments.score_members(segments.rows)
         logits = ensemble.compute_adjusted_logits(scores, segments.rows)
-        occluded_segments = compute_occlusion_scores(
-            segments, logits[:, top_index] - logits[:, rival_index], top_index, rival_index, words
+        segment_log_odds = logits[:, pair[0]] - logits[:, pair[1]]
+        occluded_segments = compute_occlusion_scores(segments, segment_log_odds, pair, words)
+        # Deletion scores neither absent words nor unscored passages, so rates describe a long text.
+        if not (word_rates := compare_word_rates(segments, weights, pair)):
+            segment_weights = ensemble.pool_passages(logits, segments.rows).passage_weights
+            word_scores = rank_words(segments, occluded_segments, segment_weights)
+        original = "\n\n".join(document["text"])
+        rolling = compute_rolling_attribution(
+            segments, scores, original, decisions, window, open_set
         )
-        word_rates = compare_word_rates(pipeline, segments.texts, top_index, rival_index)
-        original = document["text"].iloc[0]
-        rolling = compute_rolling_attribution(segments, scores, original, window, open_set)
     return Explanation(
-        document=document["document"].iloc[0],
+        document=document["series" if "series" in document else "document"].iloc[0],
         labels=pipeline.labels,
         probabilities=probabilities,
-        top_label=pipeline.labels[top_index],
-        runner_up_label=pipeline.labels[rival_index],
-        predicted=[*pipeline.labels, UNKNOWN][decisions.label_indices[0]],
-        confidence=float(decisions.confidences[0]),
+        answer=Answer(
+            decisions.get_predicted_labels(pipeline.labels)[0],
+            decisions.reasons[0],
+            float(decisions.unknown_probabilities[0]),
+            [(pipeline.labels[index], float(probabilities[index])) for index in ranking],
+        ),
+        top_label=pipeline.labels[pair[0]],
+        runner_up_label=pipeline.labels[pair[1]],
         log_odds=log_odds,
-        member_contributions=_add_remainder(
-            contributions, log_odds, "Prior, and calibration for the text's length and language"
-        ),
-        word_contributions=_add_remainder(
-            _sum_word_scores(segments, occluded_segments),
-            log_odds,
-            "Remainder: absent words, combinations of words, unscored passages and the prior",
-        ),
+        member_contributions=contributions,
         word_rates=word_rates,
+        word_scores=word_scores,
         occluded_segments=occluded_segments,
         segment_count=len(segments.texts),
         rolling=rolling,
     )
-
-
-def _sum_word_scores(segments: Segments, occluded: list[OccludedSegment]) -> list[Contribution]:
-    """Return the strongest words for each side and the rest, in the document's log odds."""
-    fitted = segments.pipeline.fitted.values()
-    maskers = [component for component in fitted if isinstance(component, NameMasker)]
-    words = {segment.text[start:end] for segment in occluded for start, end in segment.spans}
-    # Any other name in the place of a masked one would have the same score.
-    names = {word for word in words if any(masker.is_masked(word) for masker in maskers)}
-    weight = compute_pooling_weight(segments.pipeline.ensemble, len(segments.texts))
-    listed = [
-        Contribution(word, weight * sign * score, is_word=True)
-        for sign in (1, -1)
-        for word, score in rank_words(occluded, sign, names)
-    ]
-    total = weight * sum(float(segment.scores.sum()) for segment in occluded)
-    return _add_remainder(listed, total, "The other scored words")
-
-
-def _add_remainder(parts: list[Contribution], total: float, description: str) -> list[Contribution]:
-    return [*parts, Contribution(description, total - sum(part.log_odds for part in parts))]

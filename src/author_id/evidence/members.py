@@ -1,13 +1,11 @@
 """The contribution of each kind of evidence to the log odds of a prediction."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from author_id.attribution.model import FittedPipeline
-from author_id.attribution.stacking import Ensemble
+from author_id.evidence.segments import Pair, Scores
 from author_id.graph.plan import Plan
 
 # What a view or feature set represents, by class name.
@@ -33,12 +31,11 @@ _METHODS = {
 
 
 class Contribution(NamedTuple):
-    """A part of the log odds: that of some `members`, of a word, or a remainder."""
+    """A part of the log odds: that of some `members`, or else the remainder."""
 
     description: str
     log_odds: float
     members: tuple[str, ...] = ()
-    is_word: bool = False
 
 
 def describe_member(plan: Plan, name: str) -> str:
@@ -57,29 +54,21 @@ def describe_member(plan: Plan, name: str) -> str:
     return template.format(subjects or "tokens")
 
 
-def compute_pooling_weight(ensemble: Ensemble, passage_count: int) -> float:
-    """Return the change in a document's log odds for a unit change in one of its passages."""
-    logits = np.zeros((2, passage_count, len(ensemble.labels)))
-    logits[1, 0, 0] = 1
-    document_ids = pd.Series(np.repeat([0, 1], passage_count))
-    pooled = ensemble.pool_logits(np.concatenate(logits), document_ids).probabilities
-    before, after = np.log(pooled[:, 0] / pooled[:, 1])
-    return float(after - before)
-
-
 def compute_contributions(
-    pipeline: FittedPipeline, scores: Mapping[str, np.ndarray], top_index: int, rival_index: int
+    pipeline: FittedPipeline, scores: Scores, weights: np.ndarray, pair: Pair, log_odds: float
 ) -> list[Contribution]:
-    """Return the decrease in the document's log odds without the members of each description."""
+    """Divide `log_odds`, which pools the passages at `weights`, among the kinds of member."""
     ensemble, groups = pipeline.ensemble, dict[str, list[str]]()
     for name in ensemble.member_names:
         groups.setdefault(describe_member(pipeline.plan, name), []).append(name)
     logits = ensemble.compute_logits(scores)
-    weight = compute_pooling_weight(ensemble, len(logits))
     contributions = []
     for description, names in groups.items():
         zeros = {name: np.zeros_like(scores[name]) for name in names}
         change = logits - ensemble.compute_logits({**scores, **zeros})
-        log_odds = weight * float(np.sum(change[:, top_index] - change[:, rival_index]))
-        contributions.append(Contribution(description, log_odds, tuple(names)))
-    return sorted(contributions, key=lambda contribution: -contribution.log_odds)
+        decrease = float(weights @ (change[:, pair[0]] - change[:, pair[1]]))
+        contributions.append(Contribution(description, decrease, tuple(names)))
+    contributions.sort(key=lambda contribution: -contribution.log_odds)
+    remainder = log_odds - sum(contribution.log_odds for contribution in contributions)
+    description = "Prior, and calibration for the text's length and language"
+    return [*contributions, Contribution(description, remainder)]

@@ -1,19 +1,20 @@
 """Occlusion scores: the decrease in the ensemble's log odds when a word is deleted."""
 
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from author_id.evidence.segments import Segments
+from author_id.evidence.segments import Pair, Segments
+from author_id.text.names import NameMasker
 from author_id.text.splitting import split_words
 
 Span = tuple[int, int]
 
 # The darkest colour needs at least this score, however low the other scores are.
 _MIN_COLOUR_LIMIT = 0.5
-_MAX_LISTED_WORDS = 8
+_MAX_LISTED_WORDS, MIN_LISTED_SCORE = 8, 0.005
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def delete_span(text: str, span: Span) -> str:
 
 
 def compute_occlusion_scores(
-    segments: Segments, log_odds: np.ndarray, top_index: int, runner_up_index: int, word_budget: int
+    segments: Segments, log_odds: np.ndarray, pair: Pair, word_budget: int
 ) -> list[OccludedSegment]:
     """Score about `word_budget` words, in the segments with the most extreme `log_odds`."""
     spans: dict[int, list[Span]] = {}
@@ -76,10 +77,8 @@ def compute_occlusion_scores(
     texts = [
         delete_span(segments.texts[index], span) for index in selected for span in spans[index]
     ]
-    logits = segments.pipeline.ensemble.compute_adjusted_logits(
-        segments.score_members(texts, segment_indices), pd.DataFrame({"text": texts})
-    )
-    decreases = log_odds[segment_indices] - logits[:, top_index] + logits[:, runner_up_index]
+    rows = segments.rows.iloc[segment_indices].assign(text=texts)
+    decreases = log_odds[segment_indices] - segments.compute_log_odds(rows, pair)
     scores = np.split(decreases, np.cumsum(word_counts)[:-1])
     return [
         OccludedSegment(index, segments.texts[index], spans[index], values)
@@ -94,16 +93,23 @@ def compute_colour_limit(occluded_segments: list[OccludedSegment]) -> float:
 
 
 def rank_words(
-    occluded_segments: list[OccludedSegment], sign: int, excluded: Container[str] = ()
+    segments: Segments, occluded_segments: list[OccludedSegment], weights: np.ndarray
 ) -> list[tuple[str, float]]:
-    """Return the words with the highest total score, for the top label (1) or runner-up (-1)."""
-    totals: dict[str, float] = {}
+    """Return the strongest words for each label, with their scores summed at segment `weights`."""
+    fitted = segments.pipeline.fitted.values()
+    maskers = [component for component in fitted if isinstance(component, NameMasker)]
+    totals = defaultdict[str, float](float)
     for segment in occluded_segments:
         for word, score in segment.iter_scored_text():
-            totals[word] = totals.get(word, 0) + sign * score
-    ranked = sorted(totals.items(), key=lambda item: -item[1])
-    listed = [(word, total) for word, total in ranked if total >= 0.005 and word not in excluded]
-    return listed[:_MAX_LISTED_WORDS]
+            # Any other name in the place of a masked one would have the same score.
+            if score and not any(masker.is_masked(word) for masker in maskers):
+                totals[word] += score * float(weights[segment.index])
+    return [
+        (word, totals[word])
+        for sign in (1, -1)
+        for word in sorted(totals, key=lambda word: -sign * totals[word])[:_MAX_LISTED_WORDS]
+        if sign * totals[word] >= MIN_LISTED_SCORE
+    ]
 
 
 def _order_segments(log_odds: np.ndarray) -> Iterator[int]:

@@ -1,6 +1,6 @@
 """Explanations as one HTML page."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,21 +17,16 @@ if TYPE_CHECKING:
 
 def render_explanations(explanations: list[Explanation], text_count: int | None = None) -> str:
     """Return one HTML page with `explanations`, which are the first of `text_count` texts."""
-    return render_template(
-        "explanation.html",
-        explanations=explanations,
-        text_count=text_count,
-        render_evidence=render_evidence,
-    )
+    return render_evidence("explanation.html", explanations=explanations, text_count=text_count)
 
 
-def render_evidence(explanation: Explanation) -> str:
-    """Return the evidence in `explanation` as an HTML fragment, without the prediction."""
+def render_evidence(template: str, **values: Any) -> str:
+    """Render a `template` that includes `evidence.html`."""
     return render_template(
-        "evidence.html",
-        explanation=explanation,
+        template,
         compute_colour_limit=compute_colour_limit,
         build_rolling_chart=_build_rolling_chart,
+        **values,
     )
 
 
@@ -43,8 +38,7 @@ def _build_rolling_chart(rolling: RollingAttribution, explanation: Explanation) 
     def draw(axes: Axes) -> None:
         axes.set_prop_cycle(color=drawing.COLOURS)
         lines = axes.plot(rolling.centres, np.transpose(series), clip_on=False)
-        if rolling.unknown_probabilities is not None:
-            lines[-1].set_color(INK_COLOUR)
+        lines[-1].set_color(INK_COLOUR)
         for span in rolling.spans[1:]:
             axes.axvline(span.first_word, **drawing.GUIDE_STYLE)
         axes.set(xlabel="Words from the start", xlim=(0, rolling.word_count))

@@ -6,11 +6,10 @@ from itertools import pairwise, starmap
 import numpy as np
 import pandas as pd
 
-from author_id.attribution.model import FittedPipeline
-from author_id.attribution.open_set import UNKNOWN
-from author_id.attribution.pooling import Predictions
+from author_id.attribution.decisions import UNKNOWN_INDEX, Decisions, decide_labels
 from author_id.evidence.offsets import locate_segments
 from author_id.evidence.segments import Scores, Segments
+from author_id.report.answers import SOMEONE_ELSE
 from author_id.text.splitting import split_words
 from author_id.utils.arrays import find_top_indices
 
@@ -43,8 +42,9 @@ class RollingAttribution:
     """The `first_word`, `last_word`, `start_offset` and `end_offset` of each window."""
     probabilities: np.ndarray
     """An array of shape (windows, labels)."""
-    unknown_probabilities: np.ndarray | None
-    """In an open set, the probability of an unknown author in each window."""
+    unknown_probabilities: np.ndarray
+    """The probability that the author of each window is none of the labels."""
+    is_open_set: bool
     spans: list[AttributedSpan]
 
     @property
@@ -55,14 +55,13 @@ class RollingAttribution:
     def select_series(self, labels: list[str], first: list[str]) -> list[tuple[str, np.ndarray]]:
         """Return the probabilities to plot: those of `first` and of labels that exceed 20%.
 
-        In an open set the last series is the unknown author, and the others share the rest.
+        The last series is someone else, and the labels share the rest.
         """
         order = find_top_indices(self.probabilities.mean(axis=0))
         selected = [*map(labels.index, first), *order[self.probabilities.max(axis=0)[order] > 0.2]]
-        unknown = self.unknown_probabilities
-        known = self.probabilities * (1 if unknown is None else 1 - unknown[:, None])
+        known = self.probabilities * (1 - self.unknown_probabilities[:, None])
         series = [(labels[index], known[:, index]) for index in dict.fromkeys(selected)]
-        return series[:_MAX_SERIES_COUNT] + ([] if unknown is None else [(UNKNOWN, unknown)])
+        return [*series[:_MAX_SERIES_COUNT], (SOMEONE_ELSE, self.unknown_probabilities)]
 
 
 def count_words(texts: list[str]) -> np.ndarray:
@@ -73,7 +72,12 @@ def count_words(texts: list[str]) -> np.ndarray:
 
 
 def compute_rolling_attribution(
-    segments: Segments, scores: Scores, original: str, window_word_count: int | None, open_set: bool
+    segments: Segments,
+    scores: Scores,
+    original: str,
+    text_decisions: Decisions,
+    window_word_count: int | None,
+    open_set: bool,
 ) -> RollingAttribution | None:
     """Pool the `scores` of `segments` over windows; return None for a short text."""
     texts, pipeline, segment_count = segments.texts, segments.pipeline, len(segments.texts)
@@ -92,12 +96,21 @@ def compute_rolling_attribution(
     logits = pipeline.ensemble.compute_adjusted_logits(scores, segments.rows)
     offsets = locate_segments(original, texts)
 
-    def pool_ranges(ranges: list[range]) -> tuple[Predictions, Scores, pd.DataFrame]:
+    def decide_ranges(ranges: list[range]) -> Decisions:
         indices = np.concatenate(ranges)
-        range_indices = pd.Series(np.repeat(np.arange(len(ranges)), [*map(len, ranges)]))
-        predictions = pipeline.ensemble.pool_logits(logits[indices], range_indices)
-        selected_scores = {name: values[indices] for name, values in scores.items()}
-        return predictions, selected_scores, segments.rows.iloc[indices]
+        range_indices = np.repeat(np.arange(len(ranges)), [*map(len, ranges)])
+        rows = segments.rows.iloc[indices].reset_index(drop=True)
+        if "series" in rows:
+            # Ranges overlap, so each needs its own copy of a document.
+            document_indices = pd.factorize(rows["document"])[0] * len(ranges) + range_indices
+            rows = rows.assign(series=range_indices, document=document_indices)
+        else:
+            rows = rows.assign(document=range_indices)
+        predictions = pipeline.ensemble.pool_passages(logits[indices], rows)
+        selected = {name: values[indices] for name, values in scores.items()}
+        return decide_labels(
+            pipeline.ensemble, pipeline.open_set, predictions, rows, open_set, **selected
+        )
 
     def locate_range(indices: range) -> dict[str, int]:
         return {
@@ -108,33 +121,38 @@ def compute_rolling_attribution(
         }
 
     windows = [range(start, start + window_size) for start in starts]
-    pooled = pool_ranges(windows)
-    unknown = pipeline.open_set.predict_unknown(*pooled) if open_set else None
+    window_decisions = decide_ranges(windows)
     path = np.array(decode_viterbi(logits, switch_cost=max(window_size, 2) * 1.5))
-    if unknown is not None:
+    if open_set:
         centres = starts + (window_size - 1) / 2
-        path[_find_unknown(np.interp(range(segment_count), centres, unknown), window_size)] = -1
+        unknown = np.interp(range(segment_count), centres, window_decisions.unknown_probabilities)
+        path[_find_unknown(unknown, window_size)] = UNKNOWN_INDEX
 
     ranges = [*starmap(range, pairwise([0, *np.flatnonzero(np.diff(path)) + 1, segment_count]))]
-    label_indices = path[[indices.start for indices in ranges]]
-    confidences = _compute_confidences(pipeline, pool_ranges(ranges), label_indices, open_set)
+    # Segments are shorter than passages, so pooling all of them would give the text a second value.
+    decisions = text_decisions
+    if len(ranges) > 1:
+        label_indices = path[[indices.start for indices in ranges]]
+        decisions = decide_ranges(ranges)._replace(label_indices=label_indices)
+    labels = decisions.get_predicted_labels(pipeline.labels)
     spans = [
         AttributedSpan(
-            [*pipeline.labels, UNKNOWN][label_index],
+            label,
             float(confidence),
             **locate_range(indices),
             opening_words=" ".join(texts[indices.start].split()[:_OPENING_WORD_COUNT])[
                 :_MAX_OPENING_LENGTH
             ],
         )
-        for indices, label_index, confidence in zip(ranges, label_indices, confidences, strict=True)
+        for indices, label, confidence in zip(ranges, labels, decisions.confidences, strict=True)
     ]
     return RollingAttribution(
         word_count=int(word_offsets[-1]),
         window_word_count=round(window_size * word_offsets[-1] / segment_count),
         windows=pd.DataFrame(map(locate_range, windows)),
-        probabilities=pooled[0].probabilities,
-        unknown_probabilities=unknown,
+        probabilities=window_decisions.probabilities,
+        unknown_probabilities=window_decisions.unknown_probabilities,
+        is_open_set=open_set,
         spans=spans,
     )
 
@@ -147,21 +165,6 @@ def _find_unknown(probabilities: np.ndarray, window_size: int) -> np.ndarray:
     threshold = np.clip(_UNKNOWN_ODDS_RATIO * np.quantile(odds, 0.25), _MIN_UNKNOWN_ODDS, 1)
     emissions = np.column_stack([np.zeros(len(odds)), np.log(odds / threshold)])
     return np.array(decode_viterbi(emissions, switch_cost=window_size * 0.5), bool)
-
-
-def _compute_confidences(
-    pipeline: FittedPipeline,
-    pooled: tuple[Predictions, Scores, pd.DataFrame],
-    label_indices: np.ndarray,
-    open_set: bool,
-) -> np.ndarray:
-    """Return the probability that each span's label, or -1 for an unknown author, is correct."""
-    probabilities = pooled[0].probabilities
-    shares = probabilities[np.arange(len(label_indices)), label_indices]
-    if not open_set:
-        return pipeline.open_set.predict_confidence(*pooled) * shares / probabilities.max(axis=1)
-    unknown = pipeline.open_set.predict_unknown(*pooled)
-    return np.where(label_indices < 0, unknown, (1 - unknown) * shares)
 
 
 def decode_viterbi(logits: np.ndarray, switch_cost: float) -> list[int]:

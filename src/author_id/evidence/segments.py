@@ -8,13 +8,21 @@ from author_id.corpus.passages import PassageCutter, split_text
 from author_id.graph.dataset_names import TEST, get_output_dataset
 
 type Scores = dict[str, np.ndarray]
+# The indices of the top label and of its rival.
+type Pair = tuple[int, int]
 
 # In characters. Occluding every word of a segment takes time quadratic in its length.
 _TARGET_SEGMENT_LENGTH, _MAX_SEGMENT_LENGTH = 600, 1200
 
 
 class Segments:
-    """A document's passages, with those above `_MAX_SEGMENT_LENGTH` split further."""
+    """The passages of a document or series, and the segments that they are split into.
+
+    Attributes:
+        passages: The passages as they are cut, before any later cleaning step.
+        rows: The same table with a row for each segment of at most `_MAX_SEGMENT_LENGTH`.
+        texts: The texts of `rows`.
+    """
 
     def __init__(self, pipeline: FittedPipeline, document: pd.DataFrame) -> None:
         self.pipeline = pipeline
@@ -26,7 +34,7 @@ class Segments:
         self._dataset = (
             get_output_dataset(pipeline.plan, cutters[-1], TEST) if cutters else "documents_test"
         )
-        passages = pipeline.clean_documents(document, until=self._dataset)
+        self.passages = passages = pipeline.clean_documents(document, until=self._dataset)
         passage_segments = [
             split_text(text, round(len(text) / _TARGET_SEGMENT_LENGTH))
             if len(text) > _MAX_SEGMENT_LENGTH
@@ -38,12 +46,17 @@ class Segments:
             np.repeat(np.arange(len(passage_segments)), [*map(len, passage_segments)])
         ].assign(text=self.texts)
 
-    def score_members(self, texts: list[str], segment_indices: np.ndarray) -> Scores:
-        """Return each member's scores for `texts`, which replace those at `segment_indices`."""
-        rows = self.rows.iloc[segment_indices].reset_index(drop=True)
-        rows = rows.assign(text=texts, document=np.arange(len(rows)).astype(str))
+    def score_members(self, rows: pd.DataFrame) -> Scores:
+        """Return each member's scores for `rows`: passages or segments, with any texts."""
+        rows = rows.reset_index(drop=True).assign(document=np.arange(len(rows)).astype(str))
+        rows = rows.drop(columns="series", errors="ignore")
         batches = [
             self.pipeline.score_members(batch, self._dataset)
             for batch in split_batches(rows, len(self.pipeline.labels))
         ]
         return {name: np.concatenate([scores[name] for scores in batches]) for name in batches[0]}
+
+    def compute_log_odds(self, rows: pd.DataFrame, pair: Pair) -> np.ndarray:
+        """Return the log odds of the first label of `pair` against the second, for each row."""
+        logits = self.pipeline.ensemble.compute_adjusted_logits(self.score_members(rows), rows)
+        return logits[:, pair[0]] - logits[:, pair[1]]

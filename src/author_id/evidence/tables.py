@@ -17,7 +17,7 @@ def build_series_table(explanations: list[Explanation]) -> pd.DataFrame:
         columns = [f"p_{label}" for label in explanation.labels]
         table = rolling.windows.join(pd.DataFrame(rolling.probabilities, columns=columns))
         table.insert(0, "id", explanation.document)
-        if rolling.unknown_probabilities is not None:
+        if rolling.is_open_set:
             table["unknown_probability"] = rolling.unknown_probabilities
         tables.append(table)
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["id"])

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from author_id.attribution.model import FittedPipeline
+from author_id.evidence.occlusion import MIN_LISTED_SCORE, delete_span, find_word_spans
+from author_id.evidence.segments import Pair, Segments
 from author_id.features.frequent_words import extract_lower_case_words
 from author_id.features.ngram_table import TOKEN
 from author_id.features.ngrams import NGramIndex
@@ -15,31 +17,34 @@ from author_id.text.splitting import split_words
 from author_id.text.views import StyleTokens
 from author_id.utils.arrays import find_top_indices
 
-_VOCABULARY_SIZE, _MAX_WORDS_PER_LABEL = 300, 5
+_VOCABULARY_SIZE, _CANDIDATES_PER_LABEL, _MAX_WORD_COUNT = 300, 12, 14
+# The effect of a word is measured on passages with about this many characters in total.
+_SAMPLE_LENGTH = 10_000
 # In a shorter text, a rate says no more than the word's presence.
 _MIN_WORD_COUNT = 200
 _MIN_LOG_RATIO = 0.5
 
 
 class WordRate(NamedTuple):
-    """The rates of `word` per 1,000 words, and whether the text's rate favours the top label."""
+    """The rates of `word` per 1,000 words, and the part of the log odds that its rate makes."""
 
     word: str
     text_rate: float
     top_rate: float
     rival_rate: float
-    favours_top: bool
+    log_odds: float
 
 
-def compare_word_rates(
-    pipeline: FittedPipeline, texts: list[str], top_index: int, rival_index: int
-) -> list[WordRate]:
-    """Return the words with the most extreme Poisson likelihood ratios for the joined `texts`."""
-    words = extract_lower_case_words(split_words(texts))
+def compare_word_rates(segments: Segments, weights: np.ndarray, pair: Pair) -> list[WordRate]:
+    """Return the words whose rates move the log odds most, those for the top label first.
+
+    The candidates have the most extreme Poisson likelihood ratios. `weights` pools the passages.
+    """
+    words = extract_lower_case_words(split_words(segments.texts))
     length = len(words.ids)
     if length < _MIN_WORD_COUNT:
         return []
-    counts = _count_training_words(pipeline, [top_index, rival_index])
+    counts = _count_training_words(segments.pipeline, pair)
     if counts is None:
         return []
     rates = ((counts + 0.5) / (counts.sum() + 1)).drop(PLACEHOLDER.lower(), errors="ignore")
@@ -48,16 +53,65 @@ def compare_word_rates(
     observed = pd.Series(words.count_types(), words.types).reindex(rates.index, fill_value=0)
     text_rates = observed.to_numpy() / length
     log_ratios = length * (text_rates * np.log(top_rates / rival_rates) - top_rates + rival_rates)
-    per_thousand = (1000 * np.column_stack([text_rates, top_rates, rival_rates])).tolist()
-    return [
-        WordRate._make([rates.index[index], *per_thousand[index], sign > 0])
+    candidates = [
+        index
         for sign in (1, -1)
-        for index in find_top_indices(sign * log_ratios, _MAX_WORDS_PER_LABEL)
+        for index in find_top_indices(sign * log_ratios, _CANDIDATES_PER_LABEL)
         if sign * log_ratios[index] > _MIN_LOG_RATIO
     ]
+    # The occurrences above the rate at which the likelihood ratio is 1; negative for a shortfall.
+    excesses = log_ratios[candidates] / np.log(top_rates / rival_rates)[candidates]
+    names = rates.index[candidates].tolist()
+    effects = excesses * _measure_occurrence_effects(segments, weights, pair, names, excesses > 0)
+    per_thousand = (1000 * np.column_stack([text_rates, top_rates, rival_rates])).tolist()
+    # A word to which the model responds in the opposite direction is not evidence by its rate.
+    strengths = effects * np.sign(log_ratios[candidates])
+    listed = [
+        WordRate._make([names[index], *per_thousand[candidates[index]], float(effects[index])])
+        for index in find_top_indices(strengths, _MAX_WORD_COUNT)
+        if strengths[index] >= MIN_LISTED_SCORE
+    ]
+    return sorted(listed, key=lambda rate: rate.log_odds < 0)
 
 
-def _count_training_words(pipeline: FittedPipeline, labels: list[int]) -> pd.DataFrame | None:
+def _measure_occurrence_effects(
+    segments: Segments, weights: np.ndarray, pair: Pair, words: list[str], is_frequent: np.ndarray
+) -> np.ndarray:
+    """Return the change in the pooled log odds for one more occurrence of each of `words`.
+
+    One occurrence is deleted from each sampled passage if the word `is_frequent` and the passage
+    has it. Otherwise one is inserted before a random word.
+    """
+    random, passages = np.random.default_rng(0), segments.passages
+    order = random.permutation(np.flatnonzero(weights * passages["text"].str.contains(r"\w") > 0))
+    lengths = passages["text"].str.len().to_numpy()[order]
+    sample = order[np.cumsum(lengths) - lengths < _SAMPLE_LENGTH]
+    texts, signs = [], []
+    for text in passages["text"].iloc[sample]:
+        spans = find_word_spans(text)
+        tokens = np.array([text[start:end].lower() for start, end in spans], object)
+        texts.append(text)
+        for word, prefers_deletion in zip(words, is_frequent, strict=True):
+            matches = np.flatnonzero((tokens == word) & prefers_deletion)
+            start, end = spans[random.choice(matches if len(matches) else len(spans))]
+            signs.append(-1 if len(matches) else 1)
+            texts.append(
+                delete_span(text, (start, end)) if len(matches) else _insert_word(text, start, word)
+            )
+    rows = passages.iloc[sample.repeat(len(words) + 1)].assign(text=texts)
+    log_odds = segments.compute_log_odds(rows, pair).reshape(len(sample), -1)
+    changes = (log_odds[:, 1:] - log_odds[:, :1]) * np.reshape(signs, (len(sample), len(words)))
+    return weights[sample] @ changes / len(sample)
+
+
+def _insert_word(text: str, offset: int, word: str) -> str:
+    before, after = text[:offset], text[offset:]
+    if " " not in text:
+        return before + word + after
+    return f"{before}{word} {after}" if before[-1:] in " \n" else f"{before} {word}{after}"
+
+
+def _count_training_words(pipeline: FittedPipeline, labels: Pair) -> pd.DataFrame | None:
     """Return each word's count for `labels`, from a language model of the words if there is one."""
     for name, spec in pipeline.plan.models.items():
         model, index = pipeline.fitted[name], pipeline.fitted.get(spec.inputs[0])

@@ -1,12 +1,10 @@
 """Error analysis of the ensemble's out-of-fold predictions."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from author_id.attribution.metrics import get_true_label_indices
 from author_id.attribution.pooling import Predictions
 from author_id.report.intervals import compute_wilson_interval
 from author_id.utils.arrays import find_top_indices
@@ -28,22 +26,13 @@ class LabelledPredictions:
         predictions: The document and passage probabilities.
         y: The true label index of each document.
         texts: The text of each passage.
+        is_split: Whether the corpus profile is that of long documents.
     """
 
     predictions: Predictions
     y: np.ndarray
     texts: pd.Series
-
-    @classmethod
-    def from_targets(
-        cls, predictions: Predictions, targets: pd.DataFrame, texts: pd.Series
-    ) -> Self:
-        return cls(predictions, get_true_label_indices(predictions, targets), texts)
-
-    @property
-    def is_split(self) -> bool:
-        """Whether the average document has more than two passages."""
-        return len(self.texts) > 2 * len(self.y)
+    is_split: bool
 
     @property
     def unit(self) -> str:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-_MAX_PRINTED_TEST_TEXTS, _MAX_REMOVAL_EXAMPLES = 20, 3
+_MAX_REMOVAL_EXAMPLES = 3
 
 
 def format_percent(proportion: float) -> str:
@@ -10,19 +10,6 @@ def format_percent(proportion: float) -> str:
     if 0 < proportion < 0.001:
         return "<0.1%"
     return ">99.9%" if 0.999 < proportion < 1 else f"{proportion:.1%}"
-
-
-def format_test_texts(table: pd.DataFrame) -> list[str]:
-    """Return a line for each prediction in `report.test_texts`, unless there are many."""
-    if len(table) > _MAX_PRINTED_TEST_TEXTS:
-        return []
-    width = max(map(len, table["id"]), default=0) + 1
-    return [
-        f"{row['id'] + ':':<{width}} {row['predicted']} {format_percent(row['probability'])} "
-        f"(confidence {format_percent(row['confidence'])}), "
-        f"then {row['runner_up']} {format_percent(row['runner_up_probability'])}"
-        for row in table.to_dict("records")
-    ]
 
 
 def summarise_removals(removals: pd.DataFrame) -> list[tuple[str, int, int, list[list]]]:
@@ -41,3 +28,9 @@ def summarise_removals(removals: pd.DataFrame) -> list[tuple[str, int, int, list
         )
         for reason, rows in removals.groupby("reason", sort=False)
     ]
+
+
+def format_test_texts(table: pd.DataFrame) -> list[str]:
+    from author_id.report import answers
+
+    return answers.format_test_texts(table)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from author_id.report import plots
+from author_id.report.answers import Answer
 from author_id.report.rendering import render_template
 from author_id.utils.diagnostics import get_notes
 
@@ -49,6 +50,7 @@ def render_report(
         length_unit=tables["accuracy_by_length"]["unit"].iloc[0],
         map_chart=plots.build_map_chart(tables["style_map"], test_points),
         test_texts=test_texts.to_dict("records"),
+        build_answer=Answer.from_row,
         test_text_count=test_texts.attrs.get("text_count", 0),
         test_point_count=len(test_points),
         removals=removals,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from author_id.report import drawing
+from author_id.report.answers import Answer
 from author_id.report.charts import INK_COLOUR, Chart
 from author_id.report.formatting import format_percent
 
@@ -75,7 +76,10 @@ def build_map_chart(table: pd.DataFrame, test_texts: pd.DataFrame | None = None)
             drawing.add_legend(axes, [*legend.values()], [*legend])
             return
         test_points, ids = test_texts[["x", "y"]].to_numpy(), test_texts["id"]
-        tooltips = (ids + ": predicted " + test_texts["predicted"]).tolist()
+        tooltips = [
+            f"{row['id']}: {Answer.from_row(row).format_line()}"
+            for row in test_texts.to_dict("records")
+        ]
         style: dict[str, Any] = {"marker": "x", "color": INK_COLOUR}
         crosses = axes.scatter(*test_points.T, urls=tooltips, **style)
         drawing.add_legend(axes, [crosses, *legend.values()], ["Test text", *legend])

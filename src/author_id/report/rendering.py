@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from author_id.report.answers import format_author
 from author_id.report.drawing import shorten_labels
 from author_id.report.formatting import format_percent, summarise_removals
 from author_id.utils.escaping import escape_control_characters
@@ -28,5 +29,9 @@ def _get_environment() -> Environment:
         "summarise_removals": summarise_removals,
         "shorten_labels": shorten_labels,
     }
-    environment.filters |= {"percent": format_percent, "integer": "{:,.0f}".format}
+    environment.filters |= {
+        "percent": format_percent,
+        "integer": "{:,.0f}".format,
+        "author": format_author,
+    }
     return environment

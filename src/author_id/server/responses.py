@@ -1,24 +1,16 @@
-"""Render prediction tables and explanations as JSON, CSV and HTML responses."""
+"""Render prediction tables and explanations as JSON and CSV responses."""
 
 from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 from fastapi import Response
-from fastapi.responses import HTMLResponse
 from pydantic_core import to_json
 
-from author_id.attribution.open_set import UNKNOWN
 from author_id.evidence.explanation import Explanation
-from author_id.evidence.page import render_evidence
 from author_id.io.output.csv_format import format_csv
-from author_id.io.tables.formulas import count_formulas
-from author_id.report.rendering import render_template
 from author_id.server.service import ExplainedRow
 from author_id.utils.diagnostics import get_notes
-
-# The lowest confidence for each description, in descending order.
-_CONFIDENCE_DESCRIPTIONS = {0.95: "Very likely", 0.8: "Likely", 0.6: "Possibly", 0.0: "Uncertain"}
 
 
 def convert_to_records(
@@ -43,41 +35,12 @@ def render_predictions_csv(table: pd.DataFrame) -> Response:
     return Response(format_csv(table), media_type="text/csv")
 
 
-def render_predictions_html(table: pd.DataFrame) -> Response:
-    notes = get_notes(table)
-    if escaped_count := count_formulas(table["id"]):
-        notes.append(
-            f"In the CSV file, a leading ' keeps {escaped_count:,} of the ids from being evaluated "
-            "by a spreadsheet."
-        )
-    rows = table[["id", "predicted", "confidence"]].itertuples(index=False)
-    return HTMLResponse(render_template("serve_results.html", rows=list(rows), notes=notes))
-
-
 def render_explanations_json(rows: list[ExplainedRow], has_files: bool) -> Response:
     explanations = [
         convert_to_records(table, explanation.labels, has_files)[0] | _convert_evidence(explanation)
         for table, explanation in rows
     ]
     return _render_json({"explanations": explanations})
-
-
-def render_explanation_html(rows: list[ExplainedRow]) -> Response:
-    ((table, explanation),) = rows
-    (prediction,) = convert_to_records(table, explanation.labels, with_ids=True)
-    page = render_template(
-        "serve_explanation.html",
-        prediction=prediction,
-        is_unknown=prediction["predicted"] == UNKNOWN,
-        confidence_description=describe_confidence(prediction["confidence"]),
-        explanation=explanation,
-        evidence_html=render_evidence(explanation),
-    )
-    return HTMLResponse(page)
-
-
-def describe_confidence(confidence: float) -> str:
-    return next(text for minimum, text in _CONFIDENCE_DESCRIPTIONS.items() if confidence >= minimum)
 
 
 def _convert_evidence(explanation: Explanation) -> dict[str, Any]:

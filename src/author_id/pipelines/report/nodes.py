@@ -21,6 +21,8 @@ from author_id.utils.diagnostics import add_notes
 
 type Metrics = dict[str, Any]
 
+_NO_TEST_LABELS = "The test texts have no true labels."
+
 
 def calibrate_member(scores: OutOfFoldScores, targets: pd.DataFrame) -> Predictions | SkippedModel:
     """Return a member's out-of-fold predictions; a skipped model has none."""
@@ -46,12 +48,27 @@ def evaluate_cross_validation(
     return {name: evaluate_model(each) for name, each in {"ensemble": ensemble, **members}.items()}
 
 
-def evaluate_on_test(predictions: Predictions, ground_truth: pd.DataFrame) -> Metrics:
-    """Return the metrics for the documents in `ground_truth`, or nothing if there are none."""
+def evaluate_on_test(
+    predictions: Predictions, passages: pd.DataFrame, ground_truth: pd.DataFrame
+) -> Metrics:
+    """Return the metrics for the documents, or series, that `ground_truth` labels."""
+    ground_truth = label_series(passages, ground_truth)
     labelled = predictions.select_documents(ground_truth["document"])
     if not len(labelled.documents):
-        return {}
+        return {"skipped": _NO_TEST_LABELS}
     return compute_metrics(labelled, get_true_label_indices(labelled, ground_truth))
+
+
+def label_series(passages: pd.DataFrame, ground_truth: pd.DataFrame) -> pd.DataFrame:
+    """Return `ground_truth` by `series`, if `passages` has any, without those of mixed labels."""
+    if "series" not in passages:
+        return ground_truth
+    labels = (
+        passages[["document", "series"]]
+        .merge(ground_truth, on="document")[["series", "label"]]
+        .drop_duplicates()
+    )
+    return labels.drop_duplicates("series", keep=False).rename(columns={"series": "document"})
 
 
 def evaluate_member_on_test(
@@ -61,11 +78,11 @@ def evaluate_member_on_test(
     targets: pd.DataFrame,
     ground_truth: pd.DataFrame,
 ) -> Metrics:
-    """Return one member's test metrics, or nothing if it was skipped or there are no labels."""
+    """Return one member's test metrics, or else the reason under `skipped`."""
     if ground_truth.empty or cv_scores.skip_reason:
-        return {}
-    predictions = predict_member(scores, passages["document"], cv_scores, targets)
-    return evaluate_on_test(predictions, ground_truth)
+        return {"skipped": cv_scores.skip_reason or _NO_TEST_LABELS}
+    ids = passages["series" if "series" in passages else "document"]
+    return evaluate_on_test(predict_member(scores, ids, cv_scores, targets), passages, ground_truth)
 
 
 def collect_metrics(
@@ -73,8 +90,9 @@ def collect_metrics(
 ) -> dict[str, Any]:
     """Return the content of `metrics.json`."""
     skipped = {name: each["skipped"] for name, each in cv_metrics.items() if "skipped" in each}
+    tested = {name: each for name, each in test_metrics.items() if "skipped" not in each}
     models = {
-        name: {"cv": cv, "test": test_metrics[name]} if test_metrics.get(name) else {"cv": cv}
+        name: {"cv": cv, "test": tested[name]} if name in tested else {"cv": cv}
         for name, cv in cv_metrics.items()
         if name not in skipped
     }

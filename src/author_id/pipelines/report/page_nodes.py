@@ -1,18 +1,20 @@
 """The nodes that compute the report's tables and render its HTML page."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from author_id.attribution.open_set import OpenSet
+from author_id.attribution.decisions import Decisions
+from author_id.attribution.metrics import get_true_label_indices
 from author_id.attribution.pooling import Predictions
 from author_id.attribution.training import OutOfFoldScores
+from author_id.corpus.profile import get_profile
 from author_id.exploration import statistics
 from author_id.exploration.projection import project_new_texts, project_texts
 from author_id.exploration.term_counts import CorpusCounts
 from author_id.models.member import SkippedModel
-from author_id.pipelines.report.nodes import collect_metric_notes
+from author_id.pipelines.report.nodes import collect_metric_notes, label_series
 from author_id.report import error_analysis, model_comparison
 from author_id.report.page import render_report
 from author_id.text.names import PLACEHOLDER
@@ -21,61 +23,76 @@ from author_id.text.tokens import Tokens
 from author_id.text.views import StyleTokens
 from author_id.utils.diagnostics import add_notes, get_notes, take_new_notes
 
-type Tables = dict[str, pd.DataFrame]
-
 _MAX_LISTED_TEST_TEXTS, _EXCERPT_LENGTH = 200, 120
 TUNING_SUFFIX = ".tuning"
 TEST_NOTE_DATASETS = ("passages_test", "answers", "input_comparison")
 
 
+class CorpusTables(NamedTuple):
+    profile: pd.DataFrame
+    labels: pd.DataFrame
+    telling_terms: pd.DataFrame
+    style_map: pd.DataFrame
+    projection: pd.DataFrame
+
+
+class ErrorTables(NamedTuple):
+    confusion: pd.DataFrame
+    calibration: pd.DataFrame
+    accuracy_by_length: pd.DataFrame
+    mistakes: pd.DataFrame
+
+
 def describe_corpus(
     passages: pd.DataFrame, targets: pd.DataFrame, tokens: Tokens | None = None
-) -> Tables:
+) -> CorpusTables:
     """Return the corpus statistics, reusing a view's style `tokens` unless it masks names."""
     if tokens is None or PLACEHOLDER in tokens.types:
         tokens = StyleTokens().transform(passages)
     counts = CorpusCounts.from_tokens(tokens, targets)
-    points, projection = project_texts(counts)
-    return {
-        "profile": statistics.profile_corpus(counts),
-        "labels": statistics.count_label_sizes(counts),
-        "telling_terms": statistics.find_key_terms(counts, statistics.list_names(passages, tokens)),
-        "style_map": points,
-        "projection": projection,
-    }
+    return CorpusTables(
+        statistics.profile_corpus(counts),
+        statistics.count_label_sizes(counts),
+        statistics.find_key_terms(counts, statistics.list_names(passages, tokens)),
+        *project_texts(counts),
+    )
 
 
 def list_test_texts(
     predictions: Predictions,
-    open_set: OpenSet,
+    decisions: Decisions,
     passages: pd.DataFrame,
     ground_truth: pd.DataFrame,
     projection: pd.DataFrame,
-    **scores: np.ndarray,
 ) -> pd.DataFrame:
-    """Return the prediction, confidence, runner-up and map position of the first test texts."""
-    predictions = predictions.select_documents(predictions.documents[:_MAX_LISTED_TEST_TEXTS])
-    is_listed = passages["document"].isin(predictions.documents).to_numpy()
-    text_count, passages = passages["document"].nunique(), passages[is_listed]
-    scores = {name: values[is_listed] for name, values in scores.items()}
-    texts = passages.groupby("document", sort=False)["text"].agg(" ".join)
-    ranking = np.argsort(-predictions.probabilities, axis=1, kind="stable")[:, :2]
+    """Return the answer, the top two labels and the map position of the first test texts."""
+    ids = predictions.documents[:_MAX_LISTED_TEST_TEXTS]
+    decisions = Decisions._make(values[: len(ids)] for values in decisions)
+    is_listed = predictions.document_indices < len(ids)
+    texts = passages["text"][is_listed].groupby(predictions.document_indices[is_listed])
+    joined_texts = texts.agg(" ".join)
+    ranking = np.argsort(-decisions.probabilities, axis=1, kind="stable")[:, :2]
     labels = np.array(predictions.labels, object)[ranking]
-    probabilities = np.take_along_axis(predictions.probabilities, ranking, axis=1)
+    probabilities = np.take_along_axis(decisions.probabilities, ranking, axis=1)
+    true_labels = label_series(passages, ground_truth).set_index("document")["label"]
     table = pd.DataFrame(
         {
-            "id": predictions.documents,
-            "predicted": labels[:, 0],
-            "confidence": open_set.predict_confidence(predictions, scores, passages),
+            "id": ids,
+            "predicted": decisions.get_predicted_labels(predictions.labels),
+            "confidence": decisions.confidences,
+            "reason": decisions.reasons,
+            "unknown_probability": decisions.unknown_probabilities,
+            "top_label": labels[:, 0],
             "probability": probabilities[:, 0],
             "runner_up": labels[:, 1],
             "runner_up_probability": probabilities[:, 1],
-            "label": ground_truth.set_index("document")["label"].reindex(texts.index).array,
-            "excerpt": texts.str.slice(0, _EXCERPT_LENGTH).array,
+            "label": true_labels.reindex(ids).array,
+            "excerpt": joined_texts.str.slice(0, _EXCERPT_LENGTH).array,
         }
     )
-    table = table.fillna({"label": ""}).join(project_new_texts(texts.tolist(), projection))
-    table.attrs = {"text_count": text_count}
+    table = table.fillna({"predicted": "", "label": ""})
+    table = table.join(project_new_texts(joined_texts.tolist(), projection))
+    table.attrs = {"text_count": len(predictions.documents)}
     return table
 
 
@@ -96,16 +113,18 @@ def ablate_members(targets: pd.DataFrame, **scores: OutOfFoldScores) -> pd.DataF
 
 def analyse_errors(
     predictions: Predictions, targets: pd.DataFrame, passages: pd.DataFrame
-) -> Tables:
+) -> ErrorTables:
     """Return the tables that describe the ensemble's out-of-fold errors."""
     texts = passages["text"].iloc[predictions.passage_indices]
-    labelled = error_analysis.LabelledPredictions.from_targets(predictions, targets, texts)
-    return {
-        "confusion": error_analysis.compute_confusion(labelled),
-        "calibration": error_analysis.compute_calibration(labelled),
-        "accuracy_by_length": error_analysis.compute_accuracy_by_length(labelled),
-        "mistakes": error_analysis.find_confident_errors(labelled),
-    }
+    y = get_true_label_indices(predictions, targets)
+    is_split = get_profile(passages).has_long_documents
+    labelled = error_analysis.LabelledPredictions(predictions, y, texts, is_split)
+    return ErrorTables(
+        error_analysis.compute_confusion(labelled),
+        error_analysis.compute_calibration(labelled),
+        error_analysis.compute_accuracy_by_length(labelled),
+        error_analysis.find_confident_errors(labelled),
+    )
 
 
 def render_page(preset: str, metrics: dict[str, Any], **tables: pd.DataFrame) -> str:

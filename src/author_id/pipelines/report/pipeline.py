@@ -1,97 +1,101 @@
 from functools import partial, update_wrapper
 
-from kedro.pipeline import Node, Pipeline
+from kedro.pipeline import Pipeline
 
+from author_id.attribution.steps import get_score_datasets
+from author_id.graph.dataset_names import TRAIN, get_output_dataset
 from author_id.graph.plan import Plan
-from author_id.pipelines.report import nodes
-from author_id.pipelines.report.page_pipeline import create_page_nodes
+from author_id.graph.step import Step
+from author_id.pipelines.report import nodes, page_nodes
+from author_id.pipelines.wiring import convert_steps
+from author_id.text.views import StyleTokens
 
 
 def create_pipeline(plan: Plan, with_test: bool) -> Pipeline:
-    names = ["ensemble", *plan.models]
-    test_metrics = {name: f"{name}.figures_test" for name in names if with_test}
-    return Pipeline(
-        [
-            *(node for name in plan.models for node in _create_member_nodes(plan, name, with_test)),
-            *(_create_test_nodes() if with_test else []),
-            Node(
-                func=nodes.evaluate_cross_validation,
-                inputs={"targets": "targets", **{name: f"{name}.verdicts_cv" for name in names}},
-                outputs="ensemble.figures_cv",
-                name="evaluate_cross_validation",
-            ),
-            Node(
-                func=nodes.collect_metrics,
-                inputs={
-                    "cv_metrics": "ensemble.figures_cv",
-                    "unavailable_models": "params:plan.unavailable_models",
-                    **test_metrics,
-                },
-                outputs="metrics",
-                name="collect_metrics",
-            ),
-            Node(
-                func=nodes.rank_models, inputs="metrics", outputs="leaderboard", name="rank_models"
-            ),
-            Node(
-                func=nodes.tabulate_training_predictions,
-                inputs=["ensemble.verdicts_cv", "documents_train", "targets"],
-                outputs="training_predictions",
-                name="tabulate_training_predictions",
-            ),
-            *create_page_nodes(plan, with_test),
-        ]
-    )
-
-
-def _create_member_nodes(plan: Plan, name: str, with_test: bool) -> list[Node]:
-    cv_inputs = [f"{name}.scores_cv", "targets"]
-    member_nodes = [
-        Node(
-            func=nodes.calibrate_member,
-            inputs=cv_inputs,
-            outputs=f"{name}.verdicts_cv",
-            name="calibrate_scores",
-            namespace=name,
-        )
+    predictions = {name: f"{name}.verdicts_cv" for name in ["ensemble", *plan.models]}
+    predictions_and_targets = {"targets": "targets", **predictions}
+    metric_inputs = {
+        "cv_metrics": "ensemble.figures_cv",
+        "unavailable_models": "params:plan.unavailable_models",
+        **{name: f"{name}.figures_test" for name in predictions if with_test},
+    }
+    training_inputs = ["ensemble.verdicts_cv", "documents_train", "targets"]
+    steps = [
+        *(step for name in plan.models for step in _build_member_steps(plan, name, with_test)),
+        Step(nodes.evaluate_cross_validation, predictions_and_targets, "ensemble.figures_cv"),
+        Step(nodes.collect_metrics, metric_inputs, "metrics"),
+        Step(nodes.rank_models, ["metrics"], "leaderboard"),
+        Step(nodes.tabulate_training_predictions, training_inputs, "training_predictions"),
+        *_build_page_steps(plan, predictions_and_targets, with_test),
     ]
     if with_test:
-        member_nodes.append(
-            Node(
-                func=nodes.evaluate_member_on_test,
-                inputs=[f"{name}.scores_test", "passages_test", *cv_inputs, "answers"],
-                outputs=f"{name}.figures_test",
-                name="evaluate_on_test",
-                namespace=name,
-            )
-        )
+        inputs = ["ensemble.verdicts_test", "passages_test", "answers"]
+        steps += [
+            Step(
+                nodes.evaluate_on_test, inputs, "ensemble.figures_test", "evaluate_ensemble_on_test"
+            ),
+            Step(
+                nodes.compare_test_input, ["documents_train", "documents_test"], "input_comparison"
+            ),
+        ]
+    return convert_steps(steps)
+
+
+def _build_member_steps(plan: Plan, name: str, with_test: bool) -> list[Step]:
+    cv_inputs = [f"{name}.scores_cv", "targets"]
+    steps = [
+        Step(nodes.calibrate_member, cv_inputs, f"{name}.verdicts_cv", "calibrate_scores", name)
+    ]
+    if with_test:
+        inputs = [f"{name}.scores_test", "passages_test", *cv_inputs, "answers"]
+        output = f"{name}.figures_test"
+        steps.append(Step(nodes.evaluate_member_on_test, inputs, output, "evaluate_on_test", name))
     if plan.models[name].grid:
-        member_nodes.append(
-            Node(
-                func=update_wrapper(
-                    partial(nodes.tabulate_search, name=name), nodes.tabulate_search
-                ),
-                inputs=f"{name}.model",
-                outputs=f"{name}.tuning",
-                name="tabulate_search",
-                namespace=name,
-            )
-        )
-    return member_nodes
+        tabulate = update_wrapper(partial(nodes.tabulate_search, name=name), nodes.tabulate_search)
+        steps.append(Step(tabulate, {"member": f"{name}.model"}, f"{name}.tuning", namespace=name))
+    return steps
 
 
-def _create_test_nodes() -> list[Node]:
-    return [
-        Node(
-            func=nodes.evaluate_on_test,
-            inputs=["ensemble.verdicts_test", "answers"],
-            outputs="ensemble.figures_test",
-            name="evaluate_ensemble_on_test",
+def _build_page_steps(plan: Plan, predictions: dict[str, str], with_test: bool) -> list[Step]:
+    """Return the steps that compute the tables `report.*` and render them as a page."""
+    create_step = partial(Step, namespace="report")
+    steps = [
+        create_step(
+            page_nodes.describe_corpus,
+            ["passages_train", "targets", *_find_style_tokens(plan)],
+            [f"report.{name}" for name in page_nodes.CorpusTables._fields],
         ),
-        Node(
-            func=nodes.compare_test_input,
-            inputs=["documents_train", "documents_test"],
-            outputs="input_comparison",
-            name="compare_test_input",
+        create_step(page_nodes.estimate_intervals, predictions, "report.ranking"),
+        create_step(
+            page_nodes.ablate_members,
+            {"targets": "targets", **get_score_datasets(plan, "cv")},
+            "report.contributions",
+        ),
+        create_step(
+            page_nodes.analyse_errors,
+            ["ensemble.verdicts_cv", "targets", "passages_train"],
+            [f"report.{name}" for name in page_nodes.ErrorTables._fields],
         ),
     ]
+    if with_test:
+        inputs = ["ensemble.verdicts_test", "ensemble.decisions_test", "passages_test", "answers"]
+        inputs.append("report.projection")
+        steps.append(create_step(page_nodes.list_test_texts, inputs, "report.test_texts"))
+    datasets = [
+        *("metrics", "passages_train", "targets"),
+        *(page_nodes.TEST_NOTE_DATASETS if with_test else ()),
+        *(name + page_nodes.TUNING_SUFFIX for name, spec in plan.models.items() if spec.grid),
+    ]
+    page_inputs = {"preset": "params:preset"} | {name: name for name in datasets}
+    page_inputs |= {name.removeprefix("report."): name for step in steps for name in step.outputs}
+    return [*steps, create_step(page_nodes.render_page, page_inputs, "report_page")]
+
+
+def _find_style_tokens(plan: Plan) -> list[str]:
+    """Return the dataset of default style tokens, if the plan has such a view."""
+    class_path = f"{StyleTokens.__module__}.{StyleTokens.__name__}"
+    return [
+        get_output_dataset(plan, name, TRAIN)
+        for name, spec in plan.views.items()
+        if spec.class_path == class_path and not spec.args
+    ][:1]

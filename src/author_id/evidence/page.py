@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def render_explanations(explanations: list[Explanation], text_count: int | None = None) -> str:
-    """Return one HTML page with `explanations`, which are the first of `text_count` texts."""
-    return render_evidence("explanation.html", explanations=explanations, text_count=text_count)
+def render_explanations(explanations: list[Explanation], is_truncated: bool = False) -> str:
+    """Return one HTML page with `explanations`; `is_truncated` says that the input has more."""
+    return render_evidence("explanation.html", explanations=explanations, is_truncated=is_truncated)
 
 
 def render_evidence(template: str, **values: Any) -> str:

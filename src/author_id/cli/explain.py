@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -66,7 +66,11 @@ def explain(
 
     pipeline, batches = inputs.load_model_and_texts(path, texts, **settings)
     terminal, explanations = Console(highlight=False), []
-    for document in _select_by_id(batches, ids) if ids else _select_first(batches, limit):
+    documents = _select_by_id(batches, ids) if ids else _select_first(batches, limit + 1)
+    if is_truncated := not ids and len(documents) > limit:
+        print_notes(f"Explaining the first {limit:,} texts; see --limit and --id.")
+        documents.pop()
+    for document in documents:
         explanations.append(
             explanation.explain(
                 pipeline, document, words, window, against=against, open_set=open_set
@@ -74,7 +78,7 @@ def explain(
         )
         console.show(explanations[-1], terminal)
     if output:
-        write_text(output, page.render_explanations(explanations), "page")
+        write_text(output, page.render_explanations(explanations, is_truncated), "page")
     if series:
         write_table(series, [tables.build_series_table(explanations)])
     if spans:
@@ -82,18 +86,13 @@ def explain(
     print_notes(*(f"Wrote {location}." for location in (output, series, spans) if location))
 
 
-def _select_first(batches: Iterable[pd.DataFrame], limit: int) -> list[pd.DataFrame]:
+def _select_first(batches: Iterable[pd.DataFrame], count: int) -> list[pd.DataFrame]:
     from author_id.corpus.series import split_by_answer
 
-    documents: list[pd.DataFrame] = []
-    for batch in batches:
-        documents += islice(split_by_answer(batch), limit + 1)
-        if len(documents) > limit:
-            click.echo(f"Explaining the first {limit:,} texts; see --limit and --id.", err=True)
-            break
+    documents = list(islice(chain.from_iterable(map(split_by_answer, batches)), count))
     if not documents:
         raise UserError("INPUT contains no texts; pass an input with at least one text.")
-    return documents[:limit]
+    return documents
 
 
 def _select_by_id(batches: Iterable[pd.DataFrame], ids: tuple[str, ...]) -> list[pd.DataFrame]:

@@ -40,7 +40,7 @@ def run_server(
 
     `find_model` returns the model's location and run id. It is called again on each SIGHUP.
     """
-    load = partial(_load_model, find_model, trust)
+    load = partial(load_served_model, find_model, trust)
     with _bind_socket(*address, token) as listener:
         host, port, *_ = listener.getsockname()
         url_host = f"[{host}]" if ":" in host else host
@@ -72,9 +72,10 @@ def run_server(
         asyncio.run(serve(), loop_factory=config.get_loop_factory())
 
 
-def _load_model(
+def load_served_model(
     find_model: Callable[[], tuple[str, str | None]], trust: Collection[str]
 ) -> ServedModel:
+    """Return the model that `find_model` locates, ready for requests."""
     location, run_id = find_model()
     pipeline, _ = load_model(location, trust)
     # The first prediction compiles the loops and validates the model.

@@ -31,42 +31,44 @@ def test_kedro_run_reports_download_source_for_missing_files(tmp_path):
     assert "kaggle.com" in error_line
 
 
-def test_cli_import_loads_neither_numpy_nor_kedro():
-    script = "import sys, author_id.cli; sys.exit('numpy' in sys.modules or 'kedro' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+def test_commands_import_heavy_modules_only_when_they_need_them():
+    script = """
+import sys, author_id.cli
+print(*sys.modules)
+author_id.cli.main(standalone_mode=False)
+print(*sys.modules)
+import author_id.server.startup
+print(*sys.modules)
+"""
+    arguments = ["predict", "--model", PROJECT / "tests/saved/format_1/fast.zip", "--text", "Sea."]
+    # This also fills the Numba cache.
+    expected = invoke_cli(*arguments).stdout.splitlines()
+    output = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
+    at_start, *table, after_prediction, with_server = output.splitlines()
+    assert table == expected
+    assert {"numpy", "kedro"}.isdisjoint(at_start.split())
+    assert "numba" in after_prediction.split()
+    assert {"matplotlib", "sklearn", "kedro"}.isdisjoint(after_prediction.split())
+    assert "kedro" not in with_server.split()
 
 
-def test_predict_with_jit_cache_imports_no_training_modules():
-    script = "import sys, author_id.cli as c; c.main(standalone_mode=False); print(*sys.modules)"
-    arguments = [
-        "predict",
-        "--model",
-        PROJECT / "tests/saved/format_1/fast.zip",
-        "--text",
-        "The sea.",
-    ]
-    first, cached = (
-        subprocess.check_output([sys.executable, "-c", script, *arguments], text=True).splitlines()
-        for _ in range(2)
-    )
-    assert cached[:2] == first[:2]
-    assert "numba" in cached[2].split()
-    assert {"matplotlib", "sklearn", "kedro"}.isdisjoint(cached[2].split())
-
-
-def test_train_writes_submission_with_escaped_formulas_and_markup(tmp_path):
+def test_train_writes_submission_with_escaped_formulas_and_markup(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
     labels = {"coast": "=1+1", "field": "007", "town": "[red]\x1b[2J"}
     texts = generate_corpus(90)
     texts.assign(author=texts["author"].map(labels)).to_csv(tmp_path / "a.csv", index=False)
     texts[["id", "text"]][:3].assign(id=["@x", "NA", "-5"]).to_csv(tmp_path / "b.csv", index=False)
-    output = tmp_path / "out" / "submission.csv"
-    paths = "--test", tmp_path / "b.csv", "--data-dir", tmp_path / "d", "--submission", output
-    result = invoke_cli("train", tmp_path / "a.csv", *paths, "--preset", "word_lm")
+    (output := tmp_path / "submission.csv").write_text("earlier")
+    locations = "~/a.csv", "--test=~/b.csv", "--data-dir=~/runs", "--submission=~/submission.csv"
+    result = invoke_cli("train", *locations, "--preset", "word_lm")
     assert result.exit_code == 0, result.output
     assert "\x1b" not in result.output
     submission = parse_csv(output.read_text())
     assert list(submission) == ["id", "007", "'=1+1", "[red]\x1b[2J"]
     assert submission["id"].tolist() == ["'@x", "NA", "-5"]
+    assert invoke_cli("predict", "--text=Sea", f"--data-dir=file://{tmp_path}/runs").exit_code == 0
+    assert not (tmp_path / "~").exists()
 
 
 def test_predict_reads_tables_directories_texts_and_stdin(corpus, trained, tmp_path):

@@ -22,7 +22,8 @@ def read_files(directory):
 def test_command_explores_unlabelled_files(tmp_path):
     (corpus := tmp_path / "letters").mkdir()
     for index, text in enumerate(generate_corpus(6, words=1500)["text"]):
-        (corpus / f"={index}.txt").write_text(text + " id" * (index == 0))
+        footer = "\n\n*** END OF THE PROJECT GUTENBERG EBOOK X ***\n\nLicence." * (index == 1)
+        (corpus / f"={index}.txt").write_text(text + " id" * (index == 0) + footer)
     (corpus / "empty.txt").write_text("...")
     options = "--clusters", 3, "--contrast", 1, "cluster2", "--output-dir", tmp_path / "out"
     result = invoke_cli("explore", corpus, *options)
@@ -46,6 +47,9 @@ def test_command_explores_unlabelled_files(tmp_path):
     assert frequencies.sum(axis=1).tolist() == pytest.approx([1] * 6)
     for name in "dendrogram", "consensus", "text_map":
         assert "=5" in ElementTree.fromstring(files[f"{name}.svg"]).itertext()
+    removals = files["report.html"].partition('class="removals"')[2]
+    assert "Gutenberg" in removals
+    assert re.findall(r">(=\d\.txt)<", removals) == ["=1.txt"]
 
 
 def test_command_rejects_output_that_would_change_the_corpus(tmp_path):
@@ -97,14 +101,3 @@ def test_command_includes_disputed_files_without_scoring_them(tmp_path):
     result = invoke_cli("explore", tmp_path / "corpus", "--output-dir", tmp_path / "out")
     assert "7 texts in 3 cluster(s)" in result.stdout
     assert "against the labels: 1.000" in result.stdout
-
-
-def test_page_lists_what_cleaning_removed(tmp_path):
-    (corpus := tmp_path / "corpus").mkdir()
-    for index, text in enumerate(generate_corpus(3, words=1500)["text"]):
-        footer = "\n\n*** END OF THE PROJECT GUTENBERG EBOOK X ***\n\nLicence." * (index == 1)
-        (corpus / f"{index}.txt").write_text(text + footer)
-    invoke_cli("explore", corpus, "--output-dir", tmp_path / "out")
-    removals = read_files(tmp_path / "out")["report.html"].partition('class="removals"')[2]
-    assert "Gutenberg" in removals
-    assert re.findall(r">(\d\.txt)<", removals) == ["1.txt"]

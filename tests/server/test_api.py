@@ -1,7 +1,5 @@
 import gzip
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -10,10 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from author_id import Attributor
+from author_id.cli.inputs import find_model
 from author_id.corpus.documents import as_documents
 from author_id.evidence.explanation import explain
 from author_id.persistence.archive import FORMAT_VERSION
-from tests.server.support import COAST_TEXT, FIELD_TEXT, LABELS, encode_file, start_server
+from author_id.server.app import create_app
+from author_id.server.limits import Limits
+from author_id.server.service import Service
+from author_id.server.startup import load_served_model
+from tests.server.support import COAST_TEXT, FIELD_TEXT, LABELS, encode_file, serve_in_thread
 from tests.support import PROJECT, generate_corpus, get_latest_version, invoke_cli
 
 TEXTS = [COAST_TEXT, "", FIELD_TEXT]
@@ -177,23 +180,16 @@ def test_invalid_request_gets_422_without_its_texts(server, path, body, message)
     assert "secret" not in response.text
 
 
-@pytest.mark.slow
-def test_released_model_is_served_with_its_own_format():
-    with start_server("--model", PROJECT / "tests/saved/format_1/fast.zip") as server:
-        model = server.client.get("/model").json()
-        response = server.client.post("/page/explanation", json={"texts": [COAST_TEXT]})
-    assert (model["format"], model["scores"], response.status_code) == (1, None, 200)
+def test_released_model_is_described_with_its_own_format():
+    model = load_served_model(lambda: (PROJECT / "tests/saved/format_1/fast.zip", None), ())
+    assert (model.description.format, model.description.scores) == (1, None)
+    with serve_in_thread(create_app(Service(model, Limits()), Limits(), None, None)) as client:
+        assert client.post("/page/explanation", json={"texts": [COAST_TEXT]}).status_code == 200
 
 
-@pytest.mark.slow
-def test_server_loads_the_newest_run(trained):
-    metrics = json.loads(get_latest_version(trained, "metrics.json").read_text())
-    with start_server("--data-dir", trained) as server:
-        model = server.client.get("/model").json()
-    assert model["labels"] == list(LABELS)
-    assert model["scores"]["log_loss"] == pytest.approx(metrics["ensemble"]["cv"]["log_loss"])
-
-
-def test_server_imports_no_kedro():
-    script = "import sys, author_id.server.startup; print('kedro' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+def test_newest_run_is_described_with_its_id_and_scores(trained):
+    path = get_latest_version(trained, "metrics.json")
+    expected_loss = json.loads(path.read_text())["ensemble"]["cv"]["log_loss"]
+    model = load_served_model(lambda: find_model(None, str(trained), None, None), ()).description
+    assert (model.run, model.labels) == (path.parent.name, list(LABELS))
+    assert model.scores["log_loss"] == pytest.approx(expected_loss)

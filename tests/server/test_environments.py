@@ -9,7 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from author_id.cli import main
 from tests.server.support import LABELS, connect_to_process, encode_file
 from tests.support import PROJECT, generate_corpus, invoke_cli, run_program
 
@@ -46,16 +48,15 @@ def test_read_only_install_serves_without_a_writable_home(model_path):
         assert {directory, *directory.rglob("*")} == paths
 
 
-@pytest.mark.parametrize("command", ["predict", "explain"])
-def test_non_latin_label_is_written_to_a_legacy_code_page(model_path, command):
+def test_non_latin_label_is_written_to_a_legacy_code_page(model_path):
+    arguments = "--model", str(model_path), "--text", "Lamp street clerk window."
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    arguments = command, "--model", model_path, "--text", "Lamp street clerk window."
-    result = run_program("author-id", *arguments, env=environment, errors="replace")
+    result = run_program("author-id", "explain", *arguments, env=environment, errors="replace")
     assert (result.returncode, result.stderr) == (0, "")
+    assert ascii(LABELS["town"])[1:-1] in result.stdout
     # CSV is UTF-8 wherever it is written.
-    assert (
-        LABELS["town"] if command == "predict" else ascii(LABELS["town"])[1:-1]
-    ) in result.stdout
+    table = CliRunner(charset="cp1252").invoke(main, ["predict", *arguments]).stdout_bytes
+    assert LABELS["town"].encode() in table
 
 
 @pytest.mark.skipif(bool(find_spec("gcsfs")), reason="needs a backend that is not installed")
@@ -70,15 +71,15 @@ def test_missing_backend_is_reported_in_one_line(option):
     ("option", "message"), [("--model", "AWS_ACCESS_KEY_ID"), ("--data-dir", "credentials")]
 )
 def test_missing_credentials_are_reported_in_one_line(option, message, tmp_path):
-    pytest.importorskip("s3fs")
+    filesystem_class = pytest.importorskip("s3fs").S3FileSystem
     # Signing fails before any connection, and these variables rule out a search for credentials.
-    environment = {
-        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
+    environment = {name: None for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))} | {
         "HOME": str(tmp_path),
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_ENDPOINT_URL": "http://127.0.0.1:0",
     }
-    arguments = "predict", "--text", "Words.", option, "s3://bucket/name"
-    result = run_program("author-id", *arguments, env=environment)
-    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    filesystem_class.clear_instance_cache()
+    result = invoke_cli("predict", "--text", "Words.", option, "s3://bucket/name", env=environment)
+    filesystem_class.clear_instance_cache()
+    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
     assert message in result.stderr

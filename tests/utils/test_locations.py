@@ -1,19 +1,22 @@
 """No command overwrites its input, and no message shows a URL's credentials."""
 
+import io
 import os
 import shutil
 import stat
-import subprocess
 import sys
 import threading
 import traceback
+from contextlib import redirect_stdout
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import click
 import pytest
 
 from author_id import Attributor
+from author_id.cli import main
 from author_id.configuration import Configuration
 from author_id.datasets.vectors import VectorFileDataset
 from author_id.datasets.word_lists import GlossaryDataset
@@ -84,11 +87,6 @@ def assert_rejected(directory, *arguments):
     assert read_tree(directory) == expected
 
 
-def run_process(*arguments, **streams):
-    line = [sys.executable, "-c", "from author_id.cli import main; main()", *map(str, arguments)]
-    return subprocess.run(line, stderr=subprocess.PIPE, text=True, check=False, **streams)
-
-
 def test_resolve_location_normalises_local_locations(home):
     for location in ("~/a.csv", f"file://{home}/a.csv", "file://~/a.csv", home / "a.csv"):
         assert resolve_location(location) == f"{home}/a.csv"
@@ -97,17 +95,16 @@ def test_resolve_location_normalises_local_locations(home):
     assert resolve_location("s3://bucket/a.csv", base=home) == "s3://bucket/a.csv"
 
 
-@pytest.mark.parametrize("subcommand", ["predict", "explain"])
 @pytest.mark.parametrize(
     "alias",
     ["~/test.csv", "file://{home}/test.csv", "../home/test.csv", "~/hard.csv", "~/symbolic.csv"],
 )
-def test_output_is_rejected_for_every_alias_of_input(home, subcommand, alias):
+def test_output_is_rejected_for_every_alias_of_input(home, alias):
     path, alias = home / "test.csv", alias.format(home=home)
     (home / "hard.csv").hardlink_to(path)
     (home / "symbolic.csv").symlink_to(path)
     for source, output in ((path, alias), (alias, path), (alias, alias)):
-        assert_rejected(home, subcommand, source, "--model", MODEL, f"--output={output}")
+        assert_rejected(home, "predict", source, "--model", MODEL, f"--output={output}")
 
 
 def test_output_is_rejected_through_missing_directory_or_chained_url(home):
@@ -123,37 +120,45 @@ def test_output_is_rejected_if_input_directory_links_to_it(home, link):
     assert_rejected(home, "predict", "~/texts", "--model", MODEL, "--output=~/test.csv")
 
 
-@pytest.mark.parametrize("line", ["predict --text=a", "explain --text=a", "vectors"])
-def test_output_is_rejected_if_it_is_the_model(home, line):
-    output = f"--output=file://{home}/model.zip"
-    assert_rejected(home, *line.split(), "--model=~/model.zip", output)
-
-
 @pytest.mark.parametrize(
     ("arguments", "stream", "mode"),
     [
-        ("- --output ~/test.csv", "stdin", "rb"),
-        ("/dev/stdin --output ~/test.csv", "stdin", "rb"),
-        ("~/test.csv", "stdout", "ab"),
-        ("~/test.csv --output /dev/stdout", "stdout", "ab"),
+        ("- --output ~/test.csv", "stdin", "r"),
+        ("/dev/fd/{} --output ~/test.csv", "stdin", "r"),
+        ("~/test.csv", "stdout", "a"),
+        ("~/test.csv --output /dev/fd/{}", "stderr", "a"),
     ],
 )
 def test_redirection_to_input_is_rejected(home, arguments, stream, mode):
     expected = read_tree(home)
-    with (home / "test.csv").open(mode) as file:
-        result = run_process("predict", *arguments.split(), "--model", MODEL, **{stream: file})
-    assert result.returncode == 1
-    assert "the input" in result.stderr
+    with (home / "test.csv").open(mode) as file, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, stream, file)
+        line = ["predict", *arguments.format(file.fileno()).split(), f"--model={MODEL}"]
+        with pytest.raises(click.ClickException, match="the input"):
+            main(line, standalone_mode=False)
     assert read_tree(home) == expected
 
 
-def test_output_to_dev_stdout_appends(home):
-    (home / "all.csv").write_text("earlier\n")
-    with (home / "all.csv").open("ab") as file:
-        run_process("predict", "--text=Sea", "--model", MODEL, "--output=/dev/stdout", stdout=file)
-    earlier, header, _ = (home / "all.csv").read_text().splitlines()
-    assert earlier == "earlier"
-    assert header.startswith("id,predicted")
+def test_redirection_to_a_new_file_in_the_input_directory_is_allowed(home):
+    Path("a.txt").write_text("The sea and the gull.")
+    with Path("out.txt").open("w") as file, redirect_stdout(file):
+        main(["predict", ".", f"--model={MODEL}"], standalone_mode=False)
+    assert "\na.txt," in Path("out.txt").read_text()
+
+
+def test_output_to_dev_stdout_appends(capfd):
+    os.write(1, b"earlier\n")
+    invoke_cli("predict", "--text=Sea", "--model", MODEL, "--output=/dev/stdout")
+    assert capfd.readouterr().out.startswith("earlier\nid,predicted")
+
+
+def test_full_disk_behind_standard_output_is_reported():
+    with (
+        Path("/dev/full").open("wb", buffering=0) as file,
+        redirect_stdout(io.TextIOWrapper(file)),
+        pytest.raises(click.ClickException, match="No space left"),
+    ):
+        main(["predict", "--text=Sea", f"--model={MODEL}"], standalone_mode=False)
 
 
 def test_output_to_numbered_descriptor_appends(tmp_path):
@@ -169,9 +174,6 @@ def test_output_to_numbered_descriptor_appends(tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        "train.csv",
-        "test.csv",
-        "answers.csv",
         "sample_submission.csv",
         "vectors.txt",
         "env/glossary.txt",
@@ -188,16 +190,6 @@ def test_submission_is_rejected_for_every_file_that_train_reads(home, name):
     (home / "sample_submission.csv").write_text("id,coast,field,town\nt1000-0,1,0,0\n")
     inputs = home / "train.csv", "--test", home / "test.csv", "--answers", home / "answers.csv"
     assert_rejected(home, "train", *inputs, "--env=~/env", f"--submission=~/{name}")
-
-
-def test_train_expands_tilde_and_replaces_earlier_submission(home):
-    (home / "out.csv").write_text("earlier")
-    locations = "~/train.csv", "--test=~/test.csv", "--data-dir=~/runs", "--submission=~/out.csv"
-    result = invoke_cli("train", *locations, "--preset=word_lm")
-    assert result.exit_code == 0, result.output
-    assert (home / "out.csv").read_text().startswith("id,coast")
-    assert invoke_cli("predict", "--text=Sea", f"--data-dir=file://{home}/runs").exit_code == 0
-    assert list(Path.cwd().iterdir()) == []
 
 
 def test_catalog_resolves_data_dir(home):

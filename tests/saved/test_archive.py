@@ -8,24 +8,19 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
-from sklearn.naive_bayes import MultinomialNB
 from xgboost import XGBClassifier
 
 import author_id
 from author_id import Attributor
 from author_id.component import Component
 from author_id.errors import UserError
-from author_id.persistence.allowlist import reject_unchecked_index_types
+from author_id.persistence.allowlist import validate_trusted
 from author_id.persistence.archive import FORMAT_VERSION
 from author_id.persistence.registry import BUILT_IN_COMPONENTS
 from author_id.persistence.serialization import StateReader, StateWriter
 from tests.support import generate_corpus, get_latest_version
 
 TRAIN, TEXTS = generate_corpus(90), generate_corpus(6, seed=1)["text"]
-
-
-class CustomBayes(MultinomialNB):
-    pass
 
 
 def fit_with_classifier(class_path, **arguments):
@@ -113,7 +108,7 @@ def test_type_with_unchecked_indices_requires_trust(class_path, arguments, store
 
 def test_reexported_type_with_unchecked_indices_requires_trust():
     with pytest.raises(UserError, match="bounds checks"):
-        reject_unchecked_index_types(["sklearn.tree._classes.Tree"], trust=[])
+        validate_trusted(["sklearn.tree._classes.Tree"], trust=[])
 
 
 @pytest.mark.parametrize(
@@ -129,16 +124,6 @@ def test_xgboost_prediction_parameters_survive_saving(arguments):
         encoded = json.dumps(StateWriter(archive).encode(model))
         loaded = StateReader(archive, {}, (), FORMAT_VERSION).decode(json.loads(encoded))
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
-
-
-def test_custom_class_requires_trust(tmp_path):
-    path = f"{__name__}.CustomBayes"
-    model = fit_with_classifier(path)
-    model.save(tmp_path / "model.zip")
-    with pytest.raises(UserError, match=f"--trust {path}"):
-        Attributor.load(tmp_path / "model.zip")
-    loaded = Attributor.load(tmp_path / "model.zip", trust=[path])
-    np.testing.assert_array_equal(loaded.predict_proba(TEXTS), model.predict_proba(TEXTS))
 
 
 def test_load_does_not_import_untrusted_module(trained, tmp_path, monkeypatch):

@@ -14,7 +14,8 @@ import numpy as np
 from author_id.attribution.model import FittedPipeline
 from author_id.errors import UserError
 from author_id.graph.plan import Plan
-from author_id.persistence.serialization import StateReader, StateWriter
+from author_id.persistence.allowlist import hash_custom_code, reject_changed_code, validate_trusted
+from author_id.persistence.serialization import StateReader, StateWriter, iter_import_paths
 from author_id.utils.files import Location, open_atomic, open_input
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ _MANIFEST_NAME = "model.json"
 _ZIP_ERRORS = (BadZipFile, OSError, EOFError, NotImplementedError, zlib.error, ZstdError)
 _FORMAT_ERRORS = (*_ZIP_ERRORS, LookupError, ValueError, TypeError, AttributeError)
 _ENCRYPTED_FLAG = 0x1
+_STATE_KEYS = ("fitted", "ensemble", "open_set", "verifier")
 _METADATA_KEYS = ("classes", "arguments")
 
 
@@ -52,7 +54,7 @@ def load_model(
                 f"{path} is a verifier, not an attribution model; use it with `author-id verify` "
                 "or Verifier.load."
             )
-        reader = StateReader(archive, _read_arrays(archive), trust, manifest["format"])
+        reader = _create_reader(archive, manifest, trust)
         model = FittedPipeline(
             Plan.model_validate(manifest["configuration"]),
             {name: reader.decode(component) for name, component in manifest["fitted"].items()},
@@ -88,7 +90,7 @@ def load_verifier(
                 f"{path} is an attribution model, not a verifier; create one with "
                 "`author-id verify --reference PATH --save-model FILE`."
             )
-        reader = StateReader(archive, _read_arrays(archive), trust, manifest["format"])
+        reader = _create_reader(archive, manifest, trust)
         verifier = reader.decode(manifest["verifier"])
         verifier.validate_components()
         return verifier, _select_metadata(manifest)
@@ -112,6 +114,7 @@ def _create_archive(
             **_select_metadata(metadata),
         }
         yield manifest, writer
+        manifest["code"] = hash_custom_code(writer.import_paths)
         # Every zip tool reads Deflate.
         archive.writestr(_MANIFEST_NAME, json.dumps(manifest), ZIP_DEFLATED)
 
@@ -130,6 +133,19 @@ def _open_archive(path: Location) -> Iterator[tuple[ZipFile, dict[str, Any]]]:
         raise
     except _FORMAT_ERRORS as error:
         raise UserError(_format_damage_message(path)) from error
+
+
+def _create_reader(
+    archive: ZipFile, manifest: Mapping[str, Any], trust: Collection[str]
+) -> StateReader:
+    """Return a reader, once all code that the archive imports is trusted and unchanged."""
+    # `--params` cannot pass a list, so a string holds entries that are separated by spaces.
+    trust = trust.split() if isinstance(trust, str) else trust
+    paths = set(iter_import_paths([manifest.get(key) for key in _STATE_KEYS], archive))
+    validate_trusted(paths, trust)
+    # Formats 1 and 2 have no hashes.
+    reject_changed_code(paths, manifest.get("code", {}), trust)
+    return StateReader(archive, _read_arrays(archive), paths, manifest["format"])
 
 
 def _select_metadata(values: Mapping[str, Any]) -> dict[str, Any]:

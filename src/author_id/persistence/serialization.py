@@ -1,7 +1,7 @@
 """Serialisation of fitted state as JSON, with arrays and estimators in separate files."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from types import FunctionType
@@ -13,17 +13,31 @@ from scipy import sparse
 
 from author_id.component import Component
 from author_id.errors import UserError, format_error
-from author_id.persistence.allowlist import (
-    import_trusted,
-    reject_unchecked_index_types,
-    validate_trusted,
-)
+from author_id.persistence.allowlist import import_object
 from author_id.persistence.migrations import iter_nested_components, migrate_component
 from author_id.persistence.registry import BUILT_IN_COMPONENTS, get_stored_name
 from author_id.utils.array_checks import check_array, check_offsets, check_state
 
 _TYPE_KEY = "$"
 _JSON_SCALAR_TYPES = {type(None), bool, int, float, str}
+
+
+def iter_import_paths(value: Any, archive: ZipFile) -> Iterator[str]:
+    """Yield each class and function that decoding `value` imports, except built-in components."""
+    if isinstance(value, dict):
+        match value.get(_TYPE_KEY):
+            case "component" if "." in value["name"]:
+                yield value["name"]
+            case "function":
+                yield value["path"]
+            case "skops":
+                import skops.io
+
+                yield from skops.io.get_untrusted_types(data=archive.read(value["file"]))
+        value = list(value.values())
+    if isinstance(value, list) and not set(map(type, value)) <= _JSON_SCALAR_TYPES:
+        for item in value:
+            yield from iter_import_paths(item, archive)
 
 
 @dataclass
@@ -33,6 +47,8 @@ class StateWriter:
     archive: ZipFile
     library_versions: dict[str, str] = field(default_factory=dict)
     """The version of each library whose native serialisation format was used."""
+    import_paths: set[str] = field(default_factory=set)
+    """What `iter_import_paths` will find in the encoded values."""
 
     def encode(self, value: Any) -> Any:
         value_type = type(value)
@@ -59,9 +75,12 @@ class StateWriter:
             return {_TYPE_KEY: value.format, "parts": parts, "shape": [*map(int, value.shape)]}
         if isinstance(value, Component):
             state = {name: self.encode(item) for name, item in value.__getstate__().items()}
-            return {_TYPE_KEY: "component", "name": get_stored_name(value_type), "state": state}
+            if "." in (name := get_stored_name(value_type)):
+                self.import_paths.add(name)
+            return {_TYPE_KEY: "component", "name": name, "state": state}
         if isinstance(value, FunctionType):
-            return {_TYPE_KEY: "function", "path": f"{value.__module__}.{value.__qualname__}"}
+            self.import_paths.add(path := f"{value.__module__}.{value.__qualname__}")
+            return {_TYPE_KEY: "function", "path": path}
         return self._encode_estimator(value)
 
     def _encode_estimator(self, value: Any) -> dict[str, Any]:
@@ -80,12 +99,14 @@ class StateWriter:
 
         self.library_versions["scikit-learn"] = version("scikit-learn")
         try:
-            return {_TYPE_KEY: "skops", "file": self._write_file("skops", skops.io.dumps(value))}
+            data = skops.io.dumps(value)
         except (TypeError, AttributeError, RecursionError) as error:
             raise UserError(
                 f"A {type(value).__name__} cannot be saved without pickle ({format_error(error)}); "
                 "keep its fitted state in arrays, lists, dicts and scikit-learn objects."
             ) from error
+        self.import_paths.update(skops.io.get_untrusted_types(data=data))
+        return {_TYPE_KEY: "skops", "file": self._write_file("skops", data)}
 
     def _write_file(self, suffix: str, data: bytes) -> str:
         name = self._make_file_name(suffix)
@@ -98,11 +119,14 @@ class StateWriter:
 
 @dataclass(frozen=True)
 class StateReader:
-    """Decodes and validates the values that a `StateWriter` encoded."""
+    """Decodes and validates the values that a `StateWriter` encoded.
+
+    It imports only built-in components and `trusted_paths`, which the caller has approved.
+    """
 
     archive: ZipFile
     arrays: dict[str, np.ndarray]
-    trust: Collection[str]
+    trusted_paths: Collection[str]
     format_version: int
 
     def decode(self, value: Any) -> Any:
@@ -133,11 +157,11 @@ class StateReader:
             case "component":
                 return self._decode_component(value["name"], value["state"])
             case "function":
-                return import_trusted(value["path"], self.trust)
+                return self._import_trusted(value["path"])
             case "xgboost":
                 # Format 1 does not store `missing`.
                 missing = value.get("missing", np.nan)
-                classifier = import_trusted("xgboost.XGBClassifier", ())(missing=missing)
+                classifier = import_object("xgboost.XGBClassifier")(missing=missing)
                 classifier.load_model(bytearray(self.archive.read(value["file"])))
                 return classifier
             case "skops":
@@ -149,12 +173,18 @@ class StateReader:
             raise UserError(
                 f"The model uses the unknown component {name!r}; upgrade author-id to load it."
             )
-        value_type = import_trusted(BUILT_IN_COMPONENTS.get(name, name), self.trust)
+        built_in_path = BUILT_IN_COMPONENTS.get(name)
+        value_type = import_object(built_in_path) if built_in_path else self._import_trusted(name)
         if not issubclass(value_type, Component):
             raise ValueError(f"{name} is not a Component subclass")
         component = value_type.__new__(value_type)
         component.__setstate__({key: self.decode(item) for key, item in state.items()})
         return self._migrate_and_validate(component)
+
+    def _import_trusted(self, path: str) -> Any:
+        if path not in self.trusted_paths:
+            raise ValueError(f"{path} is not in trusted_paths")
+        return import_object(path)
 
     def _migrate_and_validate(self, component: Component) -> Component:
         component = migrate_component(component, self.format_version)
@@ -166,10 +196,7 @@ class StateReader:
     def _decode_skops(self, data: bytes) -> Any:
         import skops.io
 
-        untrusted_types = skops.io.get_untrusted_types(data=data)
-        validate_trusted(untrusted_types, self.trust)
-        reject_unchecked_index_types(untrusted_types, self.trust)
-        estimator = skops.io.loads(data, trusted=untrusted_types)
+        estimator = skops.io.loads(data, trusted=list(self.trusted_paths))
         for component in iter_nested_components(estimator, set()):
             self._migrate_and_validate(component)
         return estimator

@@ -82,3 +82,23 @@ class Transformer(Component):
     def fit_transform(self, X: Any, y: None = None, **resources: Any) -> Any:
         """Call `fit` with `X` and `resources`, then transform `X`."""
         return self.fit(X, **resources).transform(X)
+
+
+def adapt_input(estimator: Any, X: Any) -> Any:
+    """Return passages or tokens as strings if `estimator` starts with a scikit-learn vectorizer."""
+    if isinstance(estimator, Component) or not _starts_with_vectorizer(estimator):
+        return X
+    if hasattr(X, "to_lists"):
+        return [" ".join(tokens) for tokens in X.to_lists()]
+    return X["text"].tolist() if hasattr(X, "columns") else X
+
+
+def _starts_with_vectorizer(estimator: Any) -> bool:
+    # A ColumnTransformer is not unwrapped, since it selects the column itself.
+    for attribute in ("steps", "transformer_list", "estimators"):
+        match getattr(estimator, attribute, None):
+            case [(_, first), *_]:
+                return _starts_with_vectorizer(first)
+    if (wrapped := getattr(estimator, "estimator", None)) is not None:
+        return _starts_with_vectorizer(wrapped)
+    return hasattr(estimator, "build_analyzer")

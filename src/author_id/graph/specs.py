@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from inspect import signature
 from typing import Any, get_type_hints
 
 import pandas as pd
@@ -62,10 +63,11 @@ class ModelSpec(ComponentSpec):
 
     def build_grid(self, estimator_class: type) -> dict[str, list[Any]]:
         """Build and validate the values of `grid` in the same way as those of `args`."""
+        defaults = getattr(self.build(), "get_params", dict)()
         try:
             return {
                 name: [
-                    _validate_arguments(estimator_class, {name: _build_value(value)})[name]
+                    _convert_arguments(estimator_class, {name: _build_value(value)}, defaults)[name]
                     for value in values
                 ]
                 for name, values in self.grid.items()
@@ -90,7 +92,7 @@ def translate_estimator_errors(spec: ComponentSpec) -> Iterator[None]:
     """Report a library estimator's rejection of its arguments or input as a configuration error."""
     try:
         yield
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         is_library_class = spec.class_path.startswith(("sklearn.", "xgboost."))
         if isinstance(error, UserError) or not is_library_class:
             raise
@@ -114,7 +116,9 @@ def _build_value(value: Any) -> Any:
         class_path = arguments["function"]
         arguments["function"] = _import_object(class_path)
     try:
-        return component_class(**_validate_arguments(component_class, arguments))
+        parameters = signature(component_class).parameters
+        defaults = {name: parameter.default for name, parameter in parameters.items()}
+        return component_class(**_convert_arguments(component_class, arguments, defaults))
     except TypeError as error:
         raise UserError(
             f"The `args` of {class_path} are invalid ({error}); correct them."
@@ -132,10 +136,17 @@ def _import_object(path: str) -> Any:
         ) from error
 
 
-def _validate_arguments(component_class: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+def _convert_arguments(
+    component_class: Any, arguments: dict[str, Any], defaults: dict[str, Any]
+) -> dict[str, Any]:
     """Validate a `Component`'s arguments against its annotations; libraries check their own."""
     if not (isinstance(component_class, type) and issubclass(component_class, Component)):
-        return arguments
+        # YAML has no tuples, and scikit-learn rejects a list for `ngram_range`.
+        return arguments | {
+            name: tuple(value)
+            for name, value in arguments.items()
+            if isinstance(value, list) and isinstance(defaults.get(name), tuple)
+        }
     annotations = get_type_hints(component_class.__init__, include_extras=True)
     validated = {}
     for name, value in arguments.items():

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from author_id.component import adapt_input
 from author_id.errors import UserError
 from author_id.graph.dataset_names import (
     TEST,
@@ -66,14 +67,14 @@ def fit_transformer(spec: ComponentSpec, **inputs: Any) -> tuple[Any, Any]:
     resource_names = [*spec.resources, *spec.optional_resources]
     resources = {name: inputs[name] for name in resource_names if name in inputs}
     transformer = spec.build()
+    X = adapt_input(transformer, select_inputs(spec.input, inputs))
     with translate_estimator_errors(spec):
-        output = transformer.fit_transform(select_inputs(spec.input, inputs), **resources)
-    return transformer, output
+        return transformer, transformer.fit_transform(X, **resources)
 
 
 def apply_transformer(spec: ComponentSpec, fitted: Any, **inputs: Any) -> Any:
     """Return the output of the `fitted` transformer for new rows."""
-    return fitted.transform(select_inputs(spec.input, inputs))
+    return fitted.transform(adapt_input(fitted, select_inputs(spec.input, inputs)))
 
 
 def fit_cleaner(spec: ComponentSpec, **inputs: Any) -> tuple[Any, pd.DataFrame]:

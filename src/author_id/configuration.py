@@ -24,12 +24,15 @@ from yaml import YAMLError
 from author_id.errors import UserError, find_user_error, format_error, format_names
 from author_id.graph.plan import Plan, make_plan
 from author_id.io.catalog_sources import connect_raw_inputs, has_configured_test
-from author_id.utils.conf_source import find_conf_source
+from author_id.utils.conf_source import find_conf_source, find_packaged_conf
 from author_id.utils.file_record import record_input
 from author_id.utils.filesystems import resolve_location
 
 # Kedro itself calls this, several times for each file that it reads.
 warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
+
+# Unlike the sections of component specs, these have a fixed set of keys.
+_OPTION_SECTIONS = ("input", "training", "explore", "verification")
 
 
 class Configuration(OmegaConfigLoader):
@@ -37,6 +40,9 @@ class Configuration(OmegaConfigLoader):
 
     In the catalog, `${param:NAME}` resolves to a parameter, and `${conf:FILE}` to the environment's
     file of that name, or else to the one in `base`.
+
+    Options and datasets that `conf_source` lacks, as one from an earlier release does, come from
+    the package's configuration.
 
     Args:
         conf_source: The `conf` directory or its archive; by default the project's.
@@ -128,7 +134,8 @@ class Configuration(OmegaConfigLoader):
     def _catalog(self) -> dict[str, Any]:
         # Read first, so that an error in them is not attributed to the catalog.
         parameters = self._parameters
-        return connect_raw_inputs(self._load_section("catalog"), parameters)
+        catalog = self._load_section("catalog")
+        return connect_raw_inputs(self._load_defaults("catalog") | catalog, parameters)
 
     @cached_property
     def _parameters(self) -> dict[str, Any]:
@@ -138,7 +145,8 @@ class Configuration(OmegaConfigLoader):
             files = self._read_raw_config("parameters")
             if not files[1]:
                 self._validate_environment()
-            known_names = {
+            defaults = self._load_defaults("parameters")
+            known_names = defaults.keys() | {
                 name
                 for environment_files in files[:2]
                 for file in environment_files.values()
@@ -149,7 +157,18 @@ class Configuration(OmegaConfigLoader):
                     f"There is no parameter {format_names(unknown_names)}; the parameters are "
                     f"{format_names(sorted(map(str, known_names)), max_count=40)}."
                 )
-            return self._resolve_from_raw_config("parameters", *files)
+            parameters = defaults | self._resolve_from_raw_config("parameters", *files)
+        for name in defaults.keys() & _OPTION_SECTIONS:
+            if isinstance(parameters[name], dict):
+                parameters[name] = defaults[name] | parameters[name]
+        return parameters
+
+    def _load_defaults(self, key: str) -> dict[str, Any]:
+        """Return the package's own section `key`, unless `conf_source` is the package's."""
+        source = find_packaged_conf().resolve()
+        if Path(self.conf_source) == source:
+            return {}
+        return OmegaConfigLoader(source, base_env="base", default_run_env="base")[key]
 
     def _validate_environment(self) -> None:
         """Raise UserError if `env`, which loaded no parameters, has some or has no effect."""

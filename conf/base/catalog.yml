@@ -212,7 +212,8 @@ leaderboard:
   type: pandas.CSVDataset
   versioned: true
   filepath: ${param:data_dir}/08_reporting/leaderboard.csv
-  metadata: *reporting
+  # The default of five rows would omit the ensemble, which is the last.
+  metadata: {kedro-viz: {layer: reporting, preview_args: {nrows: 200}}}
 
 foreign_phrases:
   type: text.TextDataset

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from author_id.component import Component
+from author_id.component import Component, adapt_input
 from author_id.utils.array_checks import check_estimator_input
 
 MIN_PROBABILITY = 1e-15
@@ -170,13 +170,14 @@ class Classifier(Member):
         ]
         if names:
             estimator.set_params(**dict.fromkeys(names, "ovr"))
-        self.estimator_ = estimator.fit(X, y)
+        self.estimator_ = estimator.fit(adapt_input(estimator, X), y)
         return self
 
     def validate_input(self, X: Any) -> None:
         check_estimator_input(self.estimator_, X)
 
     def scores(self, X: Any) -> np.ndarray:
+        X = adapt_input(self.estimator_, X)
         if self.gives_probabilities:
             probabilities = self.estimator_.predict_proba(X).astype(np.float64)
             return centre_scores(np.log(np.maximum(probabilities, MIN_PROBABILITY)))

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from lxml import etree
 
 from author_id.corpus.limits import InputTooLargeError
-from author_id.io.extraction import extract_text
+from author_id.io.extraction import iter_extractions
 from author_id.io.reading import read_documents
 from author_id.io.sources import locate_source
 from benchmarks.corpora import get_corpus_path
@@ -36,7 +36,7 @@ def compare_extraction() -> None:
         "lxml: parse and itertext": lambda: [
             "".join(etree.parse(file.location).getroot().itertext()) for file in files
         ],
-        "extract_text": lambda: [extract_text(file, None) for file in files],
+        "extract_text": lambda: [list(iter_extractions(file, None)) for file in files],
         "read_documents, from the directory": lambda: read_documents(directory / "tei"),
         "read_documents, from the manifest": lambda: read_documents(directory / "metadata.tsv"),
     }

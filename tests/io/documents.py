@@ -5,6 +5,7 @@ import textwrap
 import zipfile
 from email.message import EmailMessage
 from html import escape
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -18,6 +19,12 @@ WORD_NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 
 def read_upload(name, data, options=None):
     return pd.concat(iter_upload(name, data, options or InputOptions()))
+
+
+def write_files(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
 
 
 def build_zip(files):
@@ -59,7 +66,14 @@ def build_html(paragraphs):
     ).encode()
 
 
-def wrap_docx(body):
+def wrap_xhtml(body):
+    return (
+        '<html xmlns="http://www.w3.org/1999/xhtml" xmlns:epub="http://www.idpf.org/2007/ops">'
+        f"<head><title/></head><body>{body}</body></html>"
+    )
+
+
+def wrap_docx(body, extra_files=None):
     relationships = (
         '<Relationships><Relationship Type="a/relationships/officeDocument" '
         'Target="/word/main.xml"/></Relationships>'
@@ -67,7 +81,14 @@ def wrap_docx(body):
     document = f'<w:document xmlns:w="{WORD_NAMESPACE}"><w:body>{body}</w:body></w:document>'
     return build_zip(
         {"_rels/.rels": relationships, "word/main.xml": document, "word/header1.xml": NOISE}
+        | (extra_files or {})
     )
+
+
+def build_chunk_docx(name):
+    relationships = f'<Relationships><Relationship Id="a" Target="{name}"/></Relationships>'
+    files = {"word/_rels/main.xml.rels": relationships, f"word/{name}": "<p>Oak"}
+    return wrap_docx('<w:altChunk xmlns:r="urn:r" r:id="a"/>', files)
 
 
 def build_docx(paragraphs):
@@ -90,9 +111,6 @@ def build_odt(paragraphs):
 
 
 def build_epub(paragraphs, extra_files=None):
-    def format_page(body):
-        return f'<html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head><body>{body}</body></html>'
-
     pages = {"title": [NOISE], "z 1": paragraphs[:1], "a2": paragraphs[1:]}
     links = {name: f"{name.replace(' ', '%20')}.xhtml" for name in pages}
     items = "".join(
@@ -108,7 +126,7 @@ def build_epub(paragraphs, extra_files=None):
         {
             "META-INF/container.xml": '<container><rootfile full-path="b/p.opf"/></container>',
             "b/p.opf": package,
-            **{f"b/{name}.xhtml": format_page(format_elements(pages[name])) for name in pages},
+            **{f"b/{name}.xhtml": wrap_xhtml(format_elements(pages[name])) for name in pages},
             **(extra_files or {}),
         }
     )
@@ -169,6 +187,11 @@ def build_eml(paragraphs, sender="ann@example.org", is_html=False):
         message.set_content(body, cte="base64")
     message.add_attachment(NOISE, filename="a.txt")
     return message.as_bytes()
+
+
+def build_multipart(subtype, *parts):
+    body = "".join(f"--=\nContent-Type: text/{kind}\n\n{text}\n" for kind, text in parts)
+    return f'Content-Type: multipart/{subtype}; boundary="="\n\n{body}--=--\n'
 
 
 def build_mbox(*messages):

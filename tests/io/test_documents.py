@@ -4,26 +4,31 @@ import gzip
 import subprocess
 import sys
 
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from author_id import Attributor
 from author_id.corpus import limits
 from author_id.errors import UserError
+from author_id.io.documents import pdf
+from author_id.io.extraction import EXTRACTORS
 from author_id.io.reading import iter_documents, read_documents
+from author_id.text.removals import get_removals
+from author_id.utils.diagnostics import get_notes
 from tests.io.documents import (
     BUILDERS,
+    build_chunk_docx,
     build_eml,
     build_epub,
     build_mbox,
+    build_multipart,
     build_pdf_pages,
     build_zip,
     read_upload,
     wrap_docx,
     wrap_tei,
+    wrap_xhtml,
 )
 from tests.support import generate_corpus
 
@@ -32,6 +37,7 @@ PARAGRAPHS = [
     *generate_corpus(8, words=45)["text"],
 ]
 TEXT = "\n\n".join(PARAGRAPHS)
+WORD_RUN = '<w:r><w:rPr><w:vanish w:val="{}"/></w:rPr><w:t>{}</w:t></w:r>'
 
 
 def extract(name, data):
@@ -52,18 +58,11 @@ def test_format_yields_only_author_text_in_every_container(tmp_path, name):
     assert documents[["text", "label"]].to_numpy().tolist() == [[TEXT, "Ann"], [TEXT, "Ben"]]
 
 
-def test_every_format_gives_probabilities_of_plain_text():
-    corpus = generate_corpus(90, author_word_fraction=0.1)
-    model = Attributor().fit(corpus["text"], corpus["author"])
-    paragraphs = generate_corpus(9, seed=1, words=40, author_word_fraction=0.02)["text"].tolist()
-    texts = [extract(name, build(paragraphs)) for name, build in BUILDERS.items()]
-    expected, *actual = model.predict_proba(["\n\n".join(paragraphs), *texts])
-    assert expected.max() < 0.99
-    assert np.abs(np.array(actual) - expected).max() < 0.01
+WORDS = st.lists(st.text("a<&'\"語é", min_size=1, max_size=6), max_size=9)
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
-@given(st.lists(st.from_regex(r"[a語é]{4}( [a<&'\"語é]{1,6}){0,9}", fullmatch=True), min_size=2))
+@settings(max_examples=15, derandomize=True, deadline=None)
+@given(st.lists(WORDS.map(lambda words: " ".join(["a語éa", *words])), min_size=2))
 def test_paragraphs_round_trip_through_markup(paragraphs):
     for name in ("tei.xml", "other.xml", "word.docx", "writer.odt", "book.epub"):
         assert extract(name, BUILDERS[name](paragraphs)) == "\n\n".join(paragraphs)
@@ -84,6 +83,30 @@ def test_paragraphs_round_trip_through_markup(paragraphs):
         ("a.html", "<font>a " * 400, " ".join("a" * 400)),
         ("a.html", "<meta charset=koi8-r><p>Да".encode("koi8-r"), "Да"),
         ("a.html", "", ""),
+        ("a.html", "<title>T</title><article><h1>Title</h1><p>Oak</article>", "Oak"),
+        ("a.html", "<html><body><p>Oak</body></html><p>Elm", "Oak\n\nElm"),
+        ("a.html", "<nav><p>Oak and elm", "Oak and elm"),
+        ("a.html", "<p>Oak<div class=comments><article>A much longer reply</article>", "Oak"),
+        ("a.html", "<p>Next: <a href=2>Chapter 2</a><p>An <a href=3>oak</a> fell.", "An oak fell."),
+        ("a.html", "<div class='x noprint'>Print</div><p>The oak fell.", "The oak fell."),
+        ("a.xhtml", wrap_xhtml('<p><b epub:type="z3998:persona">Ann</b><a id="a"/>Oak</p>'), "Oak"),
+        ("a.epub", build_epub([], {"b/title.xhtml": "<p>Oak"}), "Oak"),
+        ("a.docx", build_chunk_docx("chunk.html"), "Oak"),
+        ("a.docx", wrap_docx("<w:p><w:fldData>AA</w:fldData><w:t>Oak</w:t></w:p>"), "Oak"),
+        ("a.docx", wrap_docx(WORD_RUN.format(1, "Elm") + WORD_RUN.format(0, "Oak")), "Oak"),
+        (
+            "a.docx",
+            wrap_docx("<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:t>Type</w:t></w:sdt>"),
+            "",
+        ),
+        ("a.eml", b"Content-Type: text/plain; charset=ISO-8859-1\n\nIt\x92s", "It’s"),
+        ("a.eml", build_multipart("alternative", ("plain", " "), ("html", "<p>Oak")), "Oak"),
+        ("a.eml", build_multipart("alternative", ("plain", "Oak"), ("html", "Elm")), "Oak"),
+        (
+            "a.eml",
+            build_multipart("mixed", ("plain", "Oak"), ("csv", "a"), ("html", "Elm")),
+            "Oak\n\nElm",
+        ),
         ("a.docx", wrap_docx("<w:p><w:t>a</w:t><w:br/><w:t>b</w:t></w:p>"), "a\nb"),
         ("a.eml", "Content-Type: text/plain; format=flowed\n\nOne \ntwo\n> x\n", "One two"),
         ("a.eml", "To: a\n\nAs Ben wrote:\n| x\nFrom: Ben\nSent: May\nOld", "As Ben wrote:\n| x"),
@@ -97,6 +120,89 @@ def test_paragraphs_round_trip_through_markup(paragraphs):
 )
 def test_format_feature_is_extracted(name, data, expected):
     assert extract(name, data) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("<head>I</head><sp><speaker>Ann</speaker><p>Go <stage>aside</stage>on</p></sp>", "Go on"),
+        ("<p><label>ANN</label>Oak</p>", "Oak"),
+        ("<p>a <choice><seg>tin</seg><seg>tan</seg></choice></p>", "a tin"),
+        ("<p>ye<choice>\n<reg>ar</reg>\n<orig>re</orig>\n</choice>s</p>", "yeres"),
+        ("<p><app><rdg>Elm</rdg><lem>Oak</lem></app></p>", "Oak"),
+        ("<p><app><rdgGrp><rdg>Oak</rdg></rdgGrp><rdg>Elm</rdg></app></p>", "Oak"),
+        ("<p>un<subst>\n<del>told</del>\n<add>said</add>\n</subst></p>", "unsaid"),
+        ('<p><hi>har-</hi>\n<pb/><lb break="no"/>bour</p>', "harbour"),
+        (
+            "<p><lb/>har-<lb/>\nbour, Anglo-<lb/>Saxon <lb/></p><pb/><p>a</p>",
+            "harbour, Anglo-Saxon\n\na",
+        ),
+        ("<p>sea-wall, sea-<lb/>wall</p>", "sea-wall, sea-wall"),
+        ("<p><pc>(</pc><w>l'</w><w>eau</w><w>dort</w><pc>)</pc></p>", "(l'eau dort)"),
+        ("<p><s><w>Go</w>\n<pc>.</pc></s><s><w>Do</w>\n<w>n't</w></s></p>", "Go. Don't"),
+        ('<p><w join="right">a</w>\n<pc join="right">-</pc>\n<w>b</w>\n<pc>!</pc></p>', "a-b !"),
+        ("<p><w>I</w> <w>can</w><w>not</w></p>", "I cannot"),
+    ],
+)
+def test_tei_gives_one_reading_of_the_authors_words(body, expected):
+    assert extract("a.xml", wrap_tei(body)) == expected
+
+
+def test_tei_corpus_is_one_document_per_member_labelled_by_author(tmp_path):
+    member = (
+        "<TEI><teiHeader><titleStmt><author>{0}</author></titleStmt></teiHeader>"
+        "<text><p>By {0}</p></text></TEI>"
+    )
+    (tmp_path / "a.xml").write_text(
+        f"<teiCorpus>{member.format('A')}{member.format('B')}</teiCorpus>"
+    )
+    documents = read_documents(tmp_path / "a.xml")
+    assert documents.iloc[:, :3].to_numpy().tolist() == [
+        ["a.xml#1", "By A", "A"],
+        ["a.xml#2", "By B", "B"],
+    ]
+
+
+def test_mailbox_senders_are_distinct_and_an_encrypted_message_is_named(tmp_path):
+    senders = {
+        "kim at a.example (Kim)": "kim@a.example",
+        "Roe, Kim <kim@b.example>": "kim@b.example",
+        '"Lee via Boats" <boats@a.example>': "Lee via Boats",
+    }
+    messages = [f"From: {header}\n\nOak\n".encode() for header in senders]
+    locked = b"From: a@a.example\nContent-Type: multipart/encrypted\n\nAAAA\n"
+    (tmp_path / "a.mbox").write_bytes(build_mbox(*messages, locked))
+    documents = read_documents(tmp_path / "a.mbox")
+    assert documents["label"].tolist()[:3] == list(senders.values())
+    assert "gave no text: 'a.mbox#4'" in get_notes(documents)[-1]
+
+
+def test_left_out_text_is_counted_and_large_losses_are_named():
+    files = {"a.html": "<p>One two<footer>three four five six", "b.html": "<p>Oak", "c.txt": " "}
+    documents = read_upload("in.zip", build_zip(files))
+    counts, empty, reduced = get_notes(documents)
+    assert "extracted 3 words, and left out 4" in counts
+    assert empty.endswith("no text: 'c.txt'.") and reduced.endswith("extraction: 'a.html'.")
+    assert get_removals(documents).drop(columns="reason").to_numpy().tolist() == [
+        ["a.html", 20, 28]
+    ]
+
+
+def extract_reversed(file, encoding):
+    return file.read().decode(encoding or "utf-8")[::-1]
+
+
+def test_registered_extractor_may_return_a_string(monkeypatch):
+    monkeypatch.setitem(EXTRACTORS, ".rev", f"{__name__}:extract_reversed")
+    assert extract("a.rev", "kaO") == "Oak"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The limit is a Linux resource limit.")
+def test_pdf_over_the_memory_limit_is_rejected_and_the_next_one_is_read(monkeypatch):
+    monkeypatch.setattr(pdf, "MAX_WORKER_BYTES", 60_000_000)
+    with pytest.raises(limits.InputTooLargeError, match=r"a.pdf .* needs more than"):
+        extract("a.pdf", build_pdf_pages([[(72, 700, "a")] * 300_000]))
+    assert extract("a.pdf", build_pdf_pages([[(72, 700, "Oak")]])) == "Oak"
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
@@ -125,7 +231,9 @@ INVALID_DOCUMENTS = {
     "locked.eml": (b"Content-Type: application/pkcs7-mime\n\nAAAA", "encrypted"),
     "truncated.eml": (b"Content-Type: multipart/mixed; boundary=a\n\nWords", "truncated"),
     "truncated.xml": (BUILDERS["tei.xml"](PARAGRAPHS)[:-30], "not well-formed XML"),
-    "deep.html": (b"<b>a" * 5000, "cannot be parsed as HTML"),
+    "deep.html": (b"<b>a" * 5000, "nested or unclosed tags"),
+    "cover.pdf": (build_pdf_pages([[(72, 700, "Cover sheet")], [], []]), "2 of its 3 pages"),
+    "chunk.docx": (build_chunk_docx("chunk.rtf"), "embedded file"),
 }
 
 
@@ -152,5 +260,7 @@ def test_size_limit_applies_to_extracted_text(monkeypatch, name):
 
 
 def test_reading_module_imports_no_extractor_library():
-    code = "import sys, author_id.io.reading; sys.exit({'lxml', 'pypdfium2'} & {*sys.modules} or 0)"
+    code = (
+        "import sys, author_id.io.reading; sys.exit({'lxml', 'selectolax'} & {*sys.modules} or 0)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

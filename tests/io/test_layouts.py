@@ -10,12 +10,12 @@ import pytest
 from author_id.errors import UserError
 from author_id.io.options import InputOptions
 from author_id.io.reading import (
+    has_test_input,
     iter_documents,
     list_source_paths,
     read_documents,
     read_test_documents,
 )
-from author_id.io.sources import has_test_input
 from author_id.utils.diagnostics import get_notes
 from tests.io.documents import read_upload
 

@@ -12,10 +12,10 @@ from kedro.runner import SequentialRunner
 from author_id.datasets.corpus import TrainingInput
 from author_id.errors import UserError
 from author_id.io.options import InputOptions
-from author_id.io.reading import read_documents
-from author_id.io.sources import has_test_input
+from author_id.io.reading import has_test_input, read_documents
 from author_id.pipelines.ingest import create_pipeline
 from author_id.utils.diagnostics import get_notes
+from tests.io.documents import write_files
 
 CONF_DIRECTORY = Path(__file__).parents[2] / "conf"
 TRAIN_CSV = "ID,text,author\n1,One here,Poe\n2,Two here,Poe\n3,Three here,Lamb\n4,Four here,Lamb\n"
@@ -27,12 +27,6 @@ SAMPLE_SUBMISSION_CSV = "ID,Poe,Lamb\na,0.5,0.5\nb,0.5,0.5\n"
 def project_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_files({"train.csv": TRAIN_CSV, "test.csv": TEST_CSV})
-
-
-def write_files(files):
-    for name, text in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text)
 
 
 def run_ingest(env=None, **overrides):
@@ -51,6 +45,8 @@ def run_ingest(env=None, **overrides):
         }
     )
     catalog["params:input"] = MemoryDataset(parameters["input"] or {})
+    catalog["params:training.profile"] = MemoryDataset(None)
+    catalog["params:training.closed_set"] = MemoryDataset(False)
     pipeline = create_pipeline(has_test_input(parameters["train"], parameters["test"]))
     outputs = {}
     for name in pipeline.all_outputs():
@@ -230,6 +226,30 @@ def test_unknown_directory_is_the_test_input():
     assert set(outputs["documents_train"]["label"]) == {"Poe", "Lamb"}
     assert outputs["documents_test"]["document"].tolist() == ["5.txt"]
     assert outputs["answers"].empty
+
+
+def test_rows_labelled_disputed_are_the_test_input():
+    write_files({"train.csv": TRAIN_CSV + "5,Five here,Disputed\n"})
+    outputs = run_ingest(train="train.csv")
+    assert set(outputs["documents_train"]["label"]) == {"Poe", "Lamb"}
+    assert outputs["documents_test"].to_numpy().tolist() == [["5", "Five here"]]
+    assert not has_test_input("train.csv", None, {"learn_unknown": True})
+    assert len(read_documents("train.csv", InputOptions(learn_unknown=True))) == 5
+
+
+def test_series_has_ground_truth_if_its_labels_agree():
+    rows = "a,One,Poe\na,Two,Poe\nb,Three,Poe\nb,Four,Lamb\n"
+    write_files({"test.csv": f"user,text,author\n{rows}", "answers.csv": "id,author\nb,Lamb\n"})
+    parameters = {"train": "train.csv", "test": "test.csv", "input": {"group_by": "user"}}
+    assert get_ground_truth(run_ingest(**parameters)) == {"a": "Poe"}
+    assert get_ground_truth(run_ingest(**parameters, answers="answers.csv")) == {"b": "Lamb"}
+
+
+@pytest.mark.parametrize("train", [["w/1.csv", "w/2.csv"], "w/*.csv"])
+def test_several_training_tables_are_sources(train):
+    write_files({"w/1.csv": TRAIN_CSV, "w/2.csv": "ID,text,author\n5,Five here,Poe\n"})
+    assert TrainingInput(train=train).sources() == ["w/1.csv", "w/2.csv"]
+    assert len(run_ingest(train=train, test="test.csv")["documents_train"]) == 5
 
 
 def test_manifest_files_are_sources_of_the_training_input():

@@ -1,6 +1,7 @@
 """Read-only datasets for the raw inputs of a run."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,9 +9,10 @@ from kedro.io import AbstractDataset, DatasetError
 
 from author_id.datasets.table_source import TableSource
 from author_id.errors import UserError
-from author_id.io.catalog_sources import has_configured_test
+from author_id.io.catalog_sources import convert_paths, has_configured_test
 from author_id.io.entries import Directory, File
 from author_id.io.layouts.splits import Role
+from author_id.io.layouts.training_sources import Paths, expand_paths
 from author_id.io.options import InputOptions
 from author_id.io.reading import (
     detect_training_columns,
@@ -30,7 +32,7 @@ from author_id.io.tables.batches import read_table
 from author_id.utils.diagnostics import add_notes
 from author_id.utils.redaction import redact_location
 
-type Source = str | TableSource | None
+type Source = str | list[str] | TableSource | None
 type BatchReader = Callable[[dict[str, Any]], Iterable[pd.DataFrame]]
 
 
@@ -38,8 +40,8 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
     """Base class of the raw inputs, which share arguments because their paths are interdependent.
 
     Args:
-        train: The path or URL of the training input, or the catalog entry of a DataFrame; None
-            selects the sample corpus.
+        train: The path, URL or glob of the training input, a list of those, or the catalog entry
+            of a DataFrame; None selects the sample corpus.
         test: The same for the test input; None uses the test file in `train`, if any.
         answers: The path or URL of a table with the true labels of the test input.
         options: The `input` parameters; see `InputOptions`.
@@ -51,7 +53,7 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
 
     def __init__(
         self,
-        train: str | int | Mapping[str, Any] | None = None,
+        train: str | int | list[str] | Mapping[str, Any] | None = None,
         test: str | int | Mapping[str, Any] | None = None,
         answers: str | int | None = None,
         options: Mapping[str, Any] | None = None,
@@ -59,7 +61,7 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
     ) -> None:
         self._train, self._test = _parse_source("raw_train", train), _parse_source("raw_test", test)
         self._answers = None if answers is None else str(answers)
-        self._has_test = has_configured_test(train, test, options)
+        self._detect_test = partial(has_configured_test, train, test, options)
         self._options = InputOptions.from_parameters(options)
         self.metadata = metadata
 
@@ -74,25 +76,19 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
     def save(self, data: None) -> None:
         raise DatasetError("Raw inputs are read-only.")
 
-    def _validate_paths(self, *paths: Source) -> list[str]:
-        """Return the `paths` that are set; raise `UserError` for a missing one before hashing."""
-        configured_paths = [path for path in paths if isinstance(path, str)]
-        for path in configured_paths:
-            locate_source(path, self._options.where_to_get if path == self._train else None)
-        return configured_paths
-
-    def _resolve_split_paths(self, path: Source, role: Role) -> list[str]:
-        """Return the path read for `role`, which excludes other files in a download directory."""
-        return [
-            source
-            for valid_path in self._validate_paths(path)
-            for source in list_source_paths(valid_path, role, self._options)
-        ]
+    def _list_paths(self, path: Source, role: Role) -> list[str]:
+        """Return the paths read for `role`, which exclude other files in a download directory."""
+        if path is None or isinstance(path, TableSource):
+            return []
+        hint = self._options.where_to_get if path == self._train else None
+        return list_source_paths(
+            path, role, self._options.model_copy(update={"where_to_get": hint})
+        )
 
     def _describe(self) -> dict[str, Any]:
         paths = {"train": self._train, "test": self._test, "answers": self._answers}
         return {
-            name: path.name if isinstance(path, TableSource) else redact_location(path)
+            name: path.name if isinstance(path, TableSource) else _redact_paths(path)
             for name, path in paths.items()
             if path
         }
@@ -110,7 +106,7 @@ class TrainingInput(RawInput):
     def sources(self) -> list[str]:
         if self._train is None:
             return [*map(str, list_sample_files(held_out=False))]
-        return self._resolve_split_paths(self._train, "train")
+        return self._list_paths(self._train, "train")
 
     def get_settings(self) -> Any:
         """Return the settings without `test`, so that a new test input does not retrain."""
@@ -121,7 +117,7 @@ class TrainingInput(RawInput):
         )
 
     def _has_ground_truth_without_test(self) -> bool:
-        return self._answers is not None and not self._has_test
+        return self._answers is not None and not self._detect_test()
 
     def load(self) -> pd.DataFrame:
         if self._has_ground_truth_without_test():
@@ -146,8 +142,8 @@ class TestInput(RawInput):
         # The training table's columns decide the test table's.
         test = self._train if self._test is None else self._test
         return [
-            *self._resolve_split_paths(self._train, "train"),
-            *self._resolve_split_paths(test, "test"),
+            *self._list_paths(self._train, "train"),
+            *self._list_paths(test, "test"),
         ]
 
     def load(self) -> pd.DataFrame:
@@ -175,11 +171,7 @@ class PredictionInput(TestInput):
     """
 
     def sources(self) -> list[str]:
-        return (
-            super().sources()
-            if self._test is None
-            else self._resolve_split_paths(self._test, "test")
-        )
+        return super().sources() if self._test is None else self._list_paths(self._test, "test")
 
     def get_settings(self) -> Any:
         """Return the settings without `train` if `test` is set, since it may no longer exist."""
@@ -188,7 +180,7 @@ class PredictionInput(TestInput):
 
     def load(self) -> BatchReader:  # type: ignore[override]
         path = self._train if self._test is None else self._test
-        if not self._has_test:
+        if not self._detect_test():
             raise UserError("There is nothing to predict; name the texts with --params test=PATH.")
 
         def read_with_options(training_options: dict[str, Any]) -> Iterable[pd.DataFrame]:
@@ -218,7 +210,10 @@ class AnswersInput(RawInput):
     """
 
     def sources(self) -> list[str]:
-        return self._validate_paths(self._answers)
+        if self._answers is None:
+            return []
+        locate_source(self._answers)  # Reports a missing file before it is hashed.
+        return [self._answers]
 
     def get_settings(self) -> Any:
         return self._answers, self._options.encoding
@@ -258,9 +253,10 @@ class SampleSubmissionInput(RawInput):
         return self._list_candidate_paths()
 
     def _list_candidate_paths(self) -> list[str]:
+        source = self._train if self._test is None else self._test
+        paths = [*map(str, expand_paths(source))] if isinstance(source, str | list) else []
         if self._test is None:
-            return self._validate_paths(self._train)
-        paths = self._validate_paths(self._test)
+            return paths
         return [*paths, *filter(None, map(find_sample_submission, paths))]
 
     def load(self) -> pd.DataFrame:
@@ -275,25 +271,26 @@ class SampleSubmissionInput(RawInput):
         for path in self._list_candidate_paths():
             source = locate_source(path)
             if isinstance(source, Directory) and (
-                bundled := source.find_bundled_file("sample_submission")
+                bundled := source.list_bundled_files("sample_submission")
             ):
-                source = unwrap_source(bundled)
-            elif path in (self._train, self._test):
+                source = unwrap_source(bundled[0])
+            elif self._test is None or path == self._test:
                 continue
             return source if isinstance(source, File) else None
         return None
 
 
-def _parse_source(name: str, value: str | int | Mapping[str, Any] | None) -> Source:
-    if isinstance(value, Mapping):
-        return TableSource(name, value)
-    # `--params` parses a directory name such as 2024 as a number.
-    return None if value is None else str(value)
+def _parse_source(name: str, value: Any) -> Source:
+    return TableSource(name, value) if isinstance(value, Mapping) else convert_paths(value)
 
 
-def _resolve_source(source: str | TableSource) -> str | File:
+def _redact_paths(paths: str | list[str]) -> str:
+    return ", ".join(map(redact_location, [paths] if isinstance(paths, str) else paths))
+
+
+def _resolve_source(source: str | list[str] | TableSource) -> Paths:
     return source.get_file() if isinstance(source, TableSource) else source
 
 
-def _identify(source: Source) -> str | None:
+def _identify(source: Source) -> str | list[str] | None:
     return source.compute_hash() if isinstance(source, TableSource) else source

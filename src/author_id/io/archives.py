@@ -90,7 +90,7 @@ def unpack_gzip(file: File) -> File:
         with file.open() as compressed, gzip.open(compressed) as stream:
             yield stream  # type: ignore[misc]
 
-    return File(file.name[:-3], file.display_path, -1, open_decompressed, file.location)
+    return File(file.name[:-3], file.display_path, -1, open_decompressed, file.location, file)
 
 
 def _validate_unpacked_data(

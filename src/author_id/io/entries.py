@@ -1,19 +1,17 @@
 """Input files and directories, whether local, remote or inside an archive."""
 
-import gzip
+import hashlib
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from io import BytesIO
 from typing import IO
 
 from author_id.corpus import limits
 from author_id.corpus.limits import make_size_error
-from author_id.errors import UserError, format_names
+from author_id.errors import UserError, format_error
 from author_id.utils.file_record import record_input
 
 PARQUET_SUFFIXES = frozenset({".parquet", ".pq"})
@@ -23,12 +21,20 @@ UNSUPPORTED_SUFFIXES = frozenset(
     {".xls", ".ods", ".numbers", ".doc", ".pages", ".rtf", ".mobi", ".azw3", ".msg"}
     | {".tar", ".tgz", ".xz", ".bz2", ".7z", ".rar"}
 )
+# Media, and the files that accompany saved web pages and XML corpora.
+_RESOURCE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".ico", ".mp3", ".mp4", ".lnk", ".woff2"}
+    | {".css", ".js", ".dtd", ".rng", ".xsd", ".xsl", ".xslt"}
+)
 CHUNK_BYTES = 8_000_000
 ARCHIVE_SUFFIXES = frozenset({".zip", ".gz"})
 SYSTEM_FILE_PATTERN = re.compile(
     r"\..*|~\$.*|.*~|__macosx|thumbs\.db|desktop\.ini|icon\r", re.IGNORECASE
 )
-DOCUMENTATION_PATTERN = re.compile(r"(.*/)?(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
+# `__cts__.xml` is a catalogue entry in a corpus such as Perseus.
+DOCUMENTATION_PATTERN = re.compile(
+    r"(.*/)?(readme|licen[cs]e|copying|__cts__)(\.\w+)?", re.IGNORECASE
+)
 _BUNDLED_FILE_PATTERNS = {
     "train": re.compile(r"train(ing)?([-_ ].*)?"),
     "test": re.compile(r"test(ing)?([-_ ](?!.*(label|answer|solution|y$)).*)?"),
@@ -36,7 +42,6 @@ _BUNDLED_FILE_PATTERNS = {
 }
 _LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_SIZES = range(120, 150)
-_CORRUPT_ARCHIVE_ERRORS = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
 
 class MissingInputError(UserError):
@@ -53,6 +58,7 @@ class File:
     opener: Callable[[], AbstractContextManager[IO[bytes]]]
     # The path or URL, or None for an archive member, an upload or a pipe.
     location: str | None = field(default=None, repr=False)
+    original: File | None = None  # The stored file, if this one is its decoded content.
 
     @cached_property
     def suffix(self) -> str:
@@ -70,6 +76,25 @@ class File:
     @property
     def is_documentation(self) -> bool:
         return bool(DOCUMENTATION_PATTERN.fullmatch(self.name))
+
+    @property
+    def is_document(self) -> bool:
+        return not (
+            self.is_table_or_archive
+            or self.suffix in UNSUPPORTED_SUFFIXES
+            or self.suffix in _RESOURCE_SUFFIXES
+            or self.is_documentation
+        )
+
+    @property
+    def is_pipe(self) -> bool:
+        """Whether it can be read only once."""
+        return self.original.is_pipe if self.original else self.size < 0 and not self.location
+
+    def compute_sha256(self) -> str:
+        if self.original:
+            return self.original.compute_sha256()
+        return hashlib.sha256(self.read()).hexdigest()
 
     def record_as_input(self) -> None:
         # An empty file may be the target of `>`, which the shell has created in the directory.
@@ -122,6 +147,18 @@ class Directory:
     ground_truth: File | None = None
     held_out_files: tuple[File, ...] = ()
 
+    @cached_property
+    def documents(self) -> list[File]:
+        return [file for file in self.files if file.is_document]
+
+    def get_subdirectory(self, name: str) -> Directory:
+        files = [
+            replace(file, name=file.name.removeprefix(f"{name}/"))
+            for file in self.files
+            if file.name.startswith(f"{name}/")
+        ]
+        return Directory(f"{self.display_path.rstrip('/')}/{name}", files)
+
     @property
     def parquet_files(self) -> list[File]:
         return [file for file in self.files if file.suffix in PARQUET_SUFFIXES]
@@ -134,8 +171,8 @@ class Directory:
             for file in self.files
         )
 
-    def find_bundled_file(self, role: str) -> File | None:
-        """Return a competition download's table for `role`: train, test or sample_submission."""
+    def list_bundled_files(self, role: str) -> list[File]:
+        """Return a competition download's tables for `role`: train, test or sample_submission."""
         files_by_stem: dict[str, File] = {}
         # An extracted file takes precedence over its archive.
         for file in sorted(self.files, key=lambda file: file.suffix in ARCHIVE_SUFFIXES):
@@ -146,12 +183,7 @@ class Directory:
                 and _BUNDLED_FILE_PATTERNS[role].fullmatch(stem)
             ):
                 files_by_stem.setdefault(stem, file)
-        if role in files_by_stem or len(files_by_stem) < 2:
-            return files_by_stem.get(role) or next(iter(files_by_stem.values()), None)
-        names = format_names(file.name for file in files_by_stem.values())
-        raise UserError(
-            f"{self.display_path} contains several {role} files ({names}); name the one to use."
-        )
+        return [files_by_stem[role]] if role in files_by_stem else list(files_by_stem.values())
 
 
 def build_directory(display_path: str, files: list[File]) -> Directory:
@@ -164,20 +196,21 @@ def is_system_file(name: str) -> bool:
 
 @contextmanager
 def translate_read_errors(display_path: str) -> Iterator[None]:
-    """Convert I/O and decompression errors to a `UserError` that names `display_path`."""
+    """Convert any error in opening or parsing a file to a `UserError` that names `display_path`."""
     try:
         yield
-    except _CORRUPT_ARCHIVE_ERRORS:
-        raise UserError(
-            f"{display_path} is truncated or does not match its file suffix; download or save "
-            "it again."
-        ) from None
-    except NotImplementedError as error:
-        raise UserError(f"{display_path} cannot be opened ({error}); unpack it first.") from None
+    except UserError, MemoryError:
+        raise
     except FileNotFoundError:
         raise MissingInputError(f"{display_path} does not exist; check the path.") from None
-    except OSError as error:
-        reason = error.strerror or error
-        raise UserError(
-            f"{display_path} cannot be read ({reason}); check the path and access."
-        ) from None
+    except Exception as error:
+        # Parsers raise all kinds of exceptions on damaged data, including `OSError` with no errno.
+        if isinstance(error, OSError) and error.errno:
+            problem = f"cannot be read ({error.strerror}); check the path and access"
+        else:
+            reason = "".join(filter(str.isprintable, format_error(error)))[:200]
+            problem = (
+                f"cannot be read ({reason or type(error).__name__}); it may be damaged or not "
+                "match its suffix, so download or save it again"
+            )
+        raise UserError(f"{display_path} {problem}.") from error

@@ -1,14 +1,13 @@
 """Convert a file of any document format to the text that its author wrote."""
 
-import re
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from pkgutil import resolve_name
+from typing import NamedTuple
 
-from author_id.io.entries import File
+from author_id.io.entries import File, translate_read_errors
 
-MAILBOX_SUFFIX = ".mbox"
-# Each extractor takes a `File` and an encoding, or None, and returns the text. It is imported
-# when it is first used, so that reading other formats does not load its library.
+# Each extractor takes a `File` and an encoding, or None. It returns the text, an `Extraction`, or
+# an iterable of them. It is imported on first use, so that other formats do not load its library.
 EXTRACTORS = {
     ".xml": "author_id.io.documents.markup:extract_xml",
     ".tei": "author_id.io.documents.markup:extract_xml",
@@ -20,20 +19,34 @@ EXTRACTORS = {
     ".epub": "author_id.io.documents.packages:extract_epub",
     ".pdf": "author_id.io.documents.pdf:extract_pdf",
     ".eml": "author_id.io.documents.mail:extract_eml",
+    ".mbox": "author_id.io.documents.mail:extract_mbox",
 }
-DOCUMENT_SUFFIXES = frozenset({*EXTRACTORS, MAILBOX_SUFFIX})
-
-_MARKUP_START = re.compile(r"\s*<(?:(!doctype html|html[\s>])|\?xml\s|TEI[\s>])", re.IGNORECASE)
 
 
-def extract_text(file: File, encoding: str | None) -> str:
-    """Return the text of `file`, whose suffix is in `EXTRACTORS`."""
-    return resolve_name(EXTRACTORS[file.suffix])(file, encoding)
+class Extraction(NamedTuple):
+    """One document of a file."""
+
+    text: str
+    # `text` with the prose that was left out, in any order. Only its size is used.
+    full_text: str = ""
+    # For a file of several documents: the position from 1, and the author that the file names.
+    number: int | None = None
+    author: str = ""
 
 
-def extract_undeclared_markup(file: File, text: str) -> str:
-    """Return `text`, the content of a plain text `file`, extracted if it is XML or HTML."""
-    if not (match := _MARKUP_START.match(text)):
-        return text
-    name = "document.html" if match[1] else "document.xml"
-    return extract_text(replace(file.with_content(text.encode()), name=name), "utf-8")
+def iter_extractions(file: File, encoding: str | None) -> Iterator[Extraction]:
+    """Yield the documents of `file`, whose suffix is in `EXTRACTORS`."""
+    extract = resolve_name(EXTRACTORS[file.suffix])
+    with translate_read_errors(file.display_path):
+        result = extract(file, encoding)
+        if isinstance(result, str):
+            result = Extraction(result)
+        yield from [result] if isinstance(result, Extraction) else result
+
+
+def join_extractions(extractions: Iterable[Extraction]) -> Extraction:
+    parts = list(extractions)
+    return Extraction(
+        "\n\n".join(part.text for part in parts if part.text),
+        "\n\n".join(part.full_text or part.text for part in parts),
+    )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from author_id.errors import UserError, format_names
 
@@ -49,6 +49,8 @@ class InputOptions(BaseModel):
     where_to_get: str | None = None
     # The training table's columns. Unlike the columns above, these may be missing from a file.
     trained_on: Columns | None = None
+    # Whether documents get the `source` and `sha256` of their file, for a verification report.
+    with_sources: bool = Field(default=False, exclude=True)
 
     @classmethod
     def from_parameters(cls, parameters: InputOptions | Mapping[str, Any] | None) -> InputOptions:
@@ -60,7 +62,8 @@ class InputOptions(BaseModel):
             name = ".".join(["input", *map(str, first_error["loc"][:1])])
             if first_error["type"] == "extra_forbidden":
                 option_names = format_names(
-                    (key for key in cls.model_fields if key != "trained_on"), 20
+                    (key for key in cls.model_fields if key not in ("trained_on", "with_sources")),
+                    20,
                 )
                 raise UserError(
                     f"There is no option {name}; the options are {option_names}."
@@ -82,10 +85,9 @@ class InputOptions(BaseModel):
 
     def get_expected_headers(self) -> list[str]:
         """Return the headers that these options or the training table name."""
-        configured_names = [self.id, *self.text, self.file, self.label, self.group, self.fold]
-        configured_names.append(self.group_by)
+        names = [self.id, *self.text, self.file, self.label, self.group, self.fold, self.group_by]
         training_headers = self.trained_on.headers if self.trained_on else []
-        return [name for name in configured_names if name and not name.isdigit()] + training_headers
+        return [name for name in names if name and not name.isdigit()] + training_headers
 
     @field_validator("text", mode="before")
     @classmethod

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -71,14 +71,17 @@ def unwrap_source(source: File | Directory) -> File | Directory:
     )
 
 
-def locate_split(
-    path: Location | File, role: Role, options: InputOptions, is_bundled: bool = False
-) -> File | Directory:
-    """Locate `path`, and select its part for `role` if it contains training and test input.
+def locate_split(path: Location | File, role: Role, options: InputOptions) -> File | Directory:
+    return select_role(locate_source(path, options.where_to_get), role, options)
 
-    `is_bundled` means that `path` is the training input, although `role` is "test".
+
+def select_role(
+    source: File | Directory, role: Role, options: InputOptions, is_bundled: bool = False
+) -> File | Directory:
+    """Return the part of `source` for `role`, if it contains training and test input.
+
+    `is_bundled` means that `source` is the training input, although `role` is "test".
     """
-    source = locate_source(path, options.where_to_get)
     if isinstance(source, File):
         return source
     # In a separate test input, `unknown` is one of the labels, unless it is a PAN problem.
@@ -104,31 +107,16 @@ def locate_split(
 def get_bundled_path(path: str, role: str) -> str:
     """Return the path of the table for `role` in an extracted download, or else `path`."""
     source = _resolve_source(path)
-    if (
-        isinstance(source, Directory)
-        and not source.is_parquet_dataset
-        and source.find_bundled_file("train")
-        and (bundled_file := source.find_bundled_file(role))
-    ):
-        return f"{path.rstrip('/')}/{bundled_file.name}"
-    return path
+    if isinstance(source, File) or source.is_parquet_dataset:
+        return path
+    files = source.list_bundled_files(role) if source.list_bundled_files("train") else []
+    return f"{path.rstrip('/')}/{files[0].name}" if len(files) == 1 else path
 
 
-def has_test_input(
-    train: Location | None,
-    test: Location | None,
-    options: InputOptions | Mapping[str, Any] | None = None,
-) -> bool:
-    """Return whether a run has test input: the sample corpus, `test`, or a part of `train`."""
-    if train is None or test is not None:
-        return True
-    try:
-        source = locate_source(str(train))
-    except UserError:
-        # The training reader reports this error, with the `where_to_get` hint.
-        return False
-    separates_unknown = not InputOptions.from_parameters(options).learn_unknown
-    return isinstance(source, Directory) and bool(select_split(source, "test", separates_unknown))
+def has_test_input(*arguments: Any) -> bool:
+    from author_id.io import reading
+
+    return reading.has_test_input(*arguments)
 
 
 def locate_parent(file: File) -> Directory:
@@ -140,13 +128,13 @@ def locate_parent(file: File) -> Directory:
     return parent if isinstance(parent, Directory) else Directory(file.display_path, [])
 
 
-def locate_relative_file(file: File, path: str) -> File | None:
-    """Return the file at `path`, relative to the directory of `file`, if there is one."""
+def locate_relative_path(file: File, path: str) -> File | Directory | None:
+    """Return the source at `path`, relative to the directory of `file`, if there is one."""
     if file.location is None or is_remote(path) or (is_remote(file.location) and path[0] == "/"):
         return None
     with suppress(MissingInputError):
         source = _resolve_source(posixpath.join(posixpath.dirname(file.location), path))
-        return replace(source, name=path) if isinstance(source, File) else None
+        return replace(source, name=path) if isinstance(source, File) else source
     return None
 
 

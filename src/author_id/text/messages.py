@@ -1,8 +1,10 @@
 """Remove headers, quotations and signatures from email and Usenet messages."""
 
 import re
+from itertools import groupby
 
 import pandas as pd
+import quotequail
 
 from author_id.component import Transformer
 from author_id.text.cleaning import replace_texts
@@ -17,25 +19,21 @@ _KNOWN_HEADER = re.compile(
     r"|(?:[\w-]+-)?archive-name|last-modified):",
     re.I | re.M,
 )
-# A signature, an attachment or another sender's message follows any of these lines.
+# A signature, an attachment or a message that Lotus Notes forwards follows any of these lines.
 _END_OF_MESSAGE = re.compile(
-    r"-- ?$|-{2,} ?(?:original message|forwarded (?:message|by)|begin pgp signature)"
-    r"|begin [0-7]{3} \S+$|sent from my \w+$",
+    r"-- $|-{2,} ?(?:forwarded by|begin pgp signature)|begin [0-7]{3} \S+$|sent from my \w+\s*$",
     re.I,
 )
-_QUOTED = re.compile(r"\s{0,8}(?:[A-Za-z]{0,4}>|\||:(?![-^]?[()DPp]))|-----BEGIN PGP SIGNED")
-_ATTRIBUTION_START = re.compile(r"In (?:article|message|<)|On .{0,80}\d")
-_ATTRIBUTION_ENDINGS = (
-    "writes:",
-    "wrote:",
-    "writes...",
-    "writes :",
-    "a écrit :",
-    "schrieb:",
-    "escribió:",
+_MAIL_QUOTE = re.compile(">")
+_USENET_QUOTE = re.compile(
+    r"\s{0,8}(?:[A-Za-z]{0,4}>|\||:(?![-^]?[()DPp]))|-----BEGIN PGP SIGNED|In (?:article )?<"
 )
-_DATE_OR_ADDRESS = re.compile(r"[\d@]")
-_OUTLOOK_REPLY = re.compile(r"\n(?:_{10,}\n+)?From: .+\n+(?:Sent|Date): ")
+# The line above a quotation has, in any language, a date or an address.
+_ATTRIBUTION = re.compile(r"(?:@|\d[:./]\d|\b\d{4}\b).{0,200}:$|(?:writes|wrote) ?(?::|\.\.\.)$")
+# Without its trailing space, "--" may divide the text, so only a few short lines may follow it.
+_SHORT_SIGNATURE = re.compile(r"\n--(?:\n.{1,72}){1,6}\Z")
+# quotequail takes quadratic time, so it is given a window of this size.
+_WINDOW_LINES, _WINDOW_WIDTH = 8, 300
 _HORIZONTAL_RULE = re.compile(r"\s*[-=_*~+#]{3}[-=_*~+# ]*$")
 _MAX_SIGNATURE_LINES = 10
 _REASON = "headers, quotes or signatures"
@@ -68,24 +66,16 @@ def strip_message(text: str) -> str:
     position = 0
     while (headers := _HEADERS.match(text, position)) and _is_header_section(headers[0].strip()):
         position = headers.end()
-    lines = _select_sender_lines(text[position:].split("\n"))
+    # Archives of news strip the space from the signature separator.
+    lines = ["-- " if line == "--" else line for line in text[position:].split("\n")]
+    lines = _select_sender_lines(lines, _USENET_QUOTE)
     return "\n".join(_remove_signature(lines)).strip()
 
 
 def strip_message_body(body: str) -> str:
-    """Return `body` without quoted replies and a delimited signature."""
-    # Mail quotes only with ">", so the looser rules for Usenet would delete the sender's lines.
-    lines: list[str] = []
-    for line in map(str.rstrip, _OUTLOOK_REPLY.split(body, maxsplit=1)[0].split("\n")):
-        if _END_OF_MESSAGE.match(line) and any(lines):
-            break
-        if line.endswith(_ATTRIBUTION_ENDINGS) and lines and _ATTRIBUTION_START.match(lines[-1]):
-            lines.pop()
-        elif not line.startswith(">") and not (
-            line.endswith(_ATTRIBUTION_ENDINGS) and _DATE_OR_ADDRESS.search(line)
-        ):
-            lines.append(line)
-    return "\n".join(lines).strip()
+    """Return the body of an email without quoted replies, forwards and a delimited signature."""
+    lines = _select_sender_lines(body.split("\n"), _MAIL_QUOTE)
+    return _SHORT_SIGNATURE.sub("", "\n".join(lines).strip()).rstrip()
 
 
 def _is_header_section(section: str) -> bool:
@@ -94,21 +84,52 @@ def _is_header_section(section: str) -> bool:
     return header_count > 1 or (header_count == 1 and "archive-name:" in section.lower())
 
 
-def _select_sender_lines(lines: list[str]) -> list[str]:
+def _select_sender_lines(lines: list[str], quote_pattern: re.Pattern[str]) -> list[str]:
+    """Return the unquoted `lines`, up to the signature or the start of another's message."""
     sender_lines: list[str] = []
-    for line in map(str.rstrip, lines):
-        if _END_OF_MESSAGE.match(line) and any(sender_lines):
-            break
-        if line.endswith(_ATTRIBUTION_ENDINGS):
-            if sender_lines and _ATTRIBUTION_START.match(sender_lines[-1]):
-                sender_lines.pop()
-        elif _QUOTED.match(line):
-            # An attribution line may use any verb, but it contains an email address.
-            if sender_lines and "@" in sender_lines[-1] and sender_lines[-1].endswith(":"):
-                sender_lines.pop()
-        elif not line.startswith(("In article <", "In <")):
-            sender_lines.append(line)
+    for is_quoted, group in groupby(lines, lambda line: bool(quote_pattern.match(line))):
+        if is_quoted:
+            _remove_attribution(sender_lines)
+            continue
+        block = list(group)
+        for index, line in enumerate(block):
+            is_end = _END_OF_MESSAGE.match(line) and (line != "-- " or any(sender_lines))
+            if is_end or _starts_other_message(block[index : index + _WINDOW_LINES]):
+                return sender_lines
+            sender_lines.append(line.rstrip())
     return sender_lines
+
+
+def _unwrap_message(lines: list[str]) -> dict[str, str]:
+    """Return quotequail's description of the message that `lines` start with, if they do."""
+    window = "\n".join(line[:_WINDOW_WIDTH].replace("\xa0", " ") for line in lines)
+    message = quotequail.unwrap(window) or {}
+    return {} if "text_top" in message else message
+
+
+def _starts_other_message(lines: list[str]) -> bool:
+    """Return whether `lines` start with a forward, or with a reply's unquoted original."""
+    is_separator = lines[0].lstrip().startswith("---")
+    if not (is_separator or ":" in lines[0] or lines[0].startswith("___")):
+        return False
+    message = _unwrap_message([line.strip() for line in lines])
+    if message.get("type") == "reply":
+        return "text" in message and any(map(str.isdigit, message.get("date", "")))
+    # The sender's own list may have a line such as "Date: Monday", but it has no "From:".
+    return "from" in message or (is_separator and bool(message))
+
+
+def _remove_attribution(lines: list[str]) -> None:
+    """Remove a line such as "On Monday, Ben wrote:", which may be wrapped, from the end."""
+    end = len(lines)
+    while end and not lines[end - 1]:
+        end -= 1
+    for tail in (lines[max(end - count, 0) : end] for count in (1, 2)):
+        if tail and tail[-1].endswith(":") and _unwrap_message(tail).get("type") == "reply":
+            del lines[end - len(tail) :]
+            return
+    if end and _ATTRIBUTION.search(lines[end - 1][-_WINDOW_WIDTH:]):
+        del lines[end - 1 :]
 
 
 def _remove_signature(lines: list[str]) -> list[str]:

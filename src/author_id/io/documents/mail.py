@@ -1,43 +1,50 @@
-"""Extract what the sender wrote from `.eml` and mbox files, with the standard library."""
+"""Extract what the sender wrote from `.eml` and mbox files."""
 
 import email.policy
 import re
 from collections.abc import Iterator
-from email.message import EmailMessage, MIMEPart
-from email.utils import parseaddr
+from email.message import MIMEPart
 from functools import partial
 from io import TextIOWrapper
 from typing import cast
 
 from author_id.corpus import limits
 from author_id.errors import UserError
+from author_id.io.documents.html_pages import extract_page
 from author_id.io.entries import File
+from author_id.io.extraction import Extraction, join_extractions
 from author_id.text.encoding import detect_encoding
 from author_id.text.messages import strip_message_body
 
 _ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _ESCAPED_FROM_LINE = re.compile(rb">+From ")
+_ADDRESS = re.compile(r"[^\s<>\"(),@]{1,64}@[^\s<>\"(),]+")
 # In format=flowed, a line that ends in a space continues on the next line at its quote depth.
 _SOFT_LINE_BREAK = re.compile(r"(?m)^(?!>|-- $)(.*) \n(?!>|$)")
-_HTML_QUOTES_PATH = (
-    "//blockquote | //*[contains(@class, 'gmail_quote') or contains(@class, 'gmail_signature') "
-    "or contains(@class, 'moz-signature') or contains(@class, 'yahoo_quoted')] "
-    "| //*[@id='divRplyFwdMsg'] | //*[@id='divRplyFwdMsg']/following-sibling::*"
+_HTML_QUOTES = (
+    "blockquote, .gmail_quote, .gmail_signature, .moz-signature, .yahoo_quoted, #divRplyFwdMsg, "
+    "#divRplyFwdMsg ~ *, [hidden], [style*='display:none'], [style*='display: none']"
 )
 
 
-def extract_eml(file: File, encoding: str | None) -> str:
+def extract_eml(file: File, encoding: str | None) -> Extraction:
     message = _parse_message(file.read(limits.MAX_MARKUP_BYTES))
-    return _extract_body(message, encoding, file.display_path)
+    extraction = _extract_message(message, encoding, file.display_path)
+    if extraction is None:
+        raise UserError(
+            f"{file.display_path} is encrypted or in an S/MIME envelope; save a decrypted copy."
+        )
+    if not extraction.full_text and message.defects:
+        raise UserError(f"{file.display_path} is truncated or has no readable body; save it again.")
+    return extraction
 
 
-def iter_mbox_messages(file: File, encoding: str | None) -> Iterator[tuple[str, str]]:
-    """Yield the sender's address and the text of each message."""
+def extract_mbox(file: File, encoding: str | None) -> Iterator[Extraction]:
+    """Yield each message with its sender. One that is encrypted has no text."""
     for number, data in enumerate(_iter_raw_messages(file), 1):
         message = _parse_message(data)
-        raw_headers = {name.lower(): value for name, value in message.raw_items()}
-        sender = parseaddr(raw_headers.get("from", ""))[1].encode(errors="replace").decode()
-        yield sender, _extract_body(message, encoding, f"Message {number:,} of {file.display_path}")
+        extraction = _extract_message(message, encoding, file.display_path) or Extraction("")
+        yield extraction._replace(number=number, author=_get_sender(message))
 
 
 def _iter_raw_messages(file: File) -> Iterator[bytes]:
@@ -61,35 +68,68 @@ def _iter_raw_messages(file: File) -> Iterator[bytes]:
     yield bytes(data)
 
 
-def _parse_message(data: bytes) -> EmailMessage:
+def _parse_message(data: bytes) -> MIMEPart:
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     return email.message_from_bytes(data, policy=email.policy.default)
 
 
-def _extract_body(message: EmailMessage, encoding: str | None, display_path: str) -> str:
-    part = message.get_body(preferencelist=("plain", "html"))
-    text = "" if part is None else _decode_part(part, encoding)
-    if message.get_content_type() in _ENCRYPTED_TYPES or text.startswith("-----BEGIN PGP MESSAGE"):
-        raise UserError(f"{display_path} is encrypted; save a decrypted copy.")
-    if part is None and message.defects:
-        raise UserError(f"{display_path} is truncated or has no readable body; save it again.")
-    if part is not None and part.get_content_subtype() == "html":
-        from author_id.io.documents import markup
+def _get_sender(message: MIMEPart) -> str:
+    """Return the address, which list archives write as "ann at example.org", or else the name."""
+    header = next((value for name, value in message.raw_items() if name.lower() == "from"), "")
+    header = " ".join(header.encode(errors="replace").decode().split())
+    addresses = _ADDRESS.findall(header) or _ADDRESS.findall(header.replace(" at ", "@"))
+    # A list that sends as "Ann via List" puts its own address on every message.
+    if not addresses or " via " in header:
+        return header.partition("<")[0].strip(' "')
+    return addresses[-1]
 
-        root = markup.parse_html(text, display_path)
-        for quotation in root.xpath(_HTML_QUOTES_PATH):
-            quotation.clear(keep_tail=True)
-        text = markup.extract_html_tree(root, display_path)
-    elif part is not None and str(part.get_param("format")).lower() == "flowed":
+
+def _extract_message(
+    message: MIMEPart, encoding: str | None, display_path: str
+) -> Extraction | None:
+    """Return the body of `message`, or None if it is encrypted."""
+    if message.get_content_type() in _ENCRYPTED_TYPES:
+        return None
+    body = _extract_part(message, encoding, display_path)
+    if body.text.lstrip().startswith("-----BEGIN PGP MESSAGE"):
+        return None
+    return Extraction(strip_message_body(body.text), body.full_text or body.text)
+
+
+def _extract_part(part: MIMEPart, encoding: str | None, display_path: str) -> Extraction:
+    content_type = part.get_content_type()
+    if part.get_content_maintype() == "multipart":
+        children = [
+            child
+            for child in part.iter_parts()
+            if not (child.is_attachment() or child.get_filename())
+        ]
+        if content_type != "multipart/alternative":
+            return join_extractions(
+                _extract_part(each, encoding, display_path) for each in children
+            )
+        children.sort(key=lambda child: child.get_content_type() != "text/plain")
+        alternatives = (_extract_part(child, encoding, display_path) for child in children)
+        return next((each for each in alternatives if each.text.strip()), Extraction(""))
+    if content_type not in ("text/plain", "text/html"):
+        return Extraction("")
+    text = _decode_part(part, encoding)
+    if content_type == "text/html":
+        return extract_page(text, display_path, _HTML_QUOTES)
+    if str(part.get_param("format")).lower() == "flowed":
         space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
         text = _SOFT_LINE_BREAK.sub(rf"\1{space}", text)
-    return strip_message_body(text)
+    return Extraction(text)
 
 
 def _decode_part(part: MIMEPart, encoding: str | None) -> str:
     data = cast("bytes", part.get_payload(decode=True) or b"")
+    charset = part.get_content_charset("utf-8")
     try:
-        text = data.decode(encoding or part.get_content_charset("utf-8"))
+        # Mail that is labelled ISO 8859-1 is nearly always Windows-1252, its superset.
+        text = data.decode(
+            encoding or ("cp1252" if charset in ("iso-8859-1", "latin1") else charset)
+        )
     except LookupError, UnicodeError:
         # Mail programs omit the charset, or declare one such as "unknown-8bit".
         text = data.decode(detect_encoding(data) or "utf-8", errors="replace")

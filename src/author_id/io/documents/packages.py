@@ -7,12 +7,33 @@ from author_id.corpus import limits
 from author_id.errors import UserError
 from author_id.io.archives import list_zip_files
 from author_id.io.documents import markup
+from author_id.io.documents.paragraphs import LINE_BREAK
+from author_id.io.documents.xml_trees import (
+    Element,
+    clear_elements,
+    extract_paragraphs,
+    find_elements,
+    parse_xml,
+    replace_entities,
+    set_text,
+)
 from author_id.io.entries import File
+from author_id.io.extraction import Extraction, join_extractions
 
-_WORD_EXCLUDED = ("del", "moveFrom", "instrText", "drawing", "pict", "AlternateContent", "rt")
-# The style of a table of contents is "TOC1", "TOC2" and so on.
-_WORD_CONTENTS_PATH = "//*[local-name()='pStyle'][starts-with(@*[local-name()='val'], 'TOC')]/../.."
-_ODT_EXCLUDED = ("note", "annotation", "tracked-changes", "table-of-content", "frame", "forms")
+_WORD_EXCLUDED = ("del", "moveFrom", "drawing", "pict", "Choice", "rt")
+# Hidden runs, the placeholders of content controls, and the styles "TOC1", "TOC2" and so on.
+_WORD_EXCLUDED_PATH = (
+    "//w:r[w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]] "
+    "| //w:sdt[w:sdtPr/w:showingPlcHdr] | //w:p[starts-with(w:pPr/w:pStyle/@w:val, 'TOC')]"
+)
+_ODT_EXCLUDED = (
+    "note",
+    "annotation",
+    "tracked-changes",
+    "table-of-content",
+    "frame",
+    "hidden-text",
+)
 # The types in an EPUB 2 guide that mark front and back matter.
 _EPUB_EXCLUDED_TYPES = frozenset(
     {"cover", "title-page", "toc", "copyright-page", "colophon", "index", "notes", "loi", "lot"}
@@ -35,65 +56,94 @@ class _Package:
             )
         return self.members[name]
 
-    def parse_member(self, name: str) -> markup.Element:
-        return markup.parse_xml(self.get_member(name))
+    def parse_member(self, name: str) -> Element:
+        root = parse_xml(member := self.get_member(name))
+        replace_entities(root, member.display_path)
+        return root
 
     def make_encryption_error(self) -> UserError:
         return UserError(f"{self.display_path} is encrypted; use a copy without encryption.")
 
 
-def extract_docx(file: File, encoding: str | None) -> str:
+def extract_docx(file: File, encoding: str | None) -> Extraction:
     """Return the body with tracked changes accepted; headers and notes are in other parts."""
     package = _Package(file)
     targets = package.parse_member("_rels/.rels").xpath(
         "*[substring-after(@Type, 'relationships/') = 'officeDocument']/@Target"
     )
-    root = package.parse_member((targets or ["word/document.xml"])[0].lstrip("/"))
-    for paragraph in root.xpath(_WORD_CONTENTS_PATH):
-        paragraph.clear()
-    markup.remove_elements(root, [*_WORD_EXCLUDED, "pPr", "rPr"])
-    # Only `t` elements contain text; whitespace elsewhere is the indentation of the XML.
+    name = (targets or ["word/document.xml"])[0].lstrip("/")
+    root = package.parse_member(name)
+    # Only `t` elements contain text; the rest is field data and the indentation of the XML.
     for element in root.iter():
         element.tail = None
-        if len(element):
+        if not element.tag.endswith("}t"):
             element.text = None
-    markup.replace_elements(root, ["br", "cr"], markup.LINE_BREAK)
-    markup.replace_elements(root, ["tab"], " ")
-    markup.replace_elements(root, ["noBreakHyphen"], "-")
-    return markup.join_paragraphs(root, ["p"], file.display_path)
+    clear_elements(find_elements(root, "tabs"))
+    set_text(root, LINE_BREAK, "br", "cr")
+    set_text(root, " ", "tab")
+    set_text(root, "-", "noBreakHyphen")
+    excluded = root.xpath(_WORD_EXCLUDED_PATH, namespaces={"w": root.tag[1:].partition("}")[0]})
+    omitted_text = clear_elements([*excluded, *find_elements(root, *_WORD_EXCLUDED)])
+    if chunks := find_elements(root, "altChunk"):
+        _insert_chunks(chunks, package, name)
+    text = extract_paragraphs(root, ["p", "altChunk"])
+    return Extraction(text, f"{text} {omitted_text}")
 
 
-def extract_odt(file: File, encoding: str | None) -> str:
+def _insert_chunks(chunks: list[Element], package: _Package, part_name: str) -> None:
+    """Fill in the web pages that an exporter embedded, and that Word converts on opening."""
+    directory, name = posixpath.split(part_name)
+    relationships = package.parse_member(posixpath.join(directory, "_rels", f"{name}.rels"))
+    targets = {each.get("Id"): each.get("Target") for each in relationships}
+    for chunk in chunks:
+        target = posixpath.join(directory, targets.pop(chunk.values()[0]))
+        member = package.get_member(target.lstrip("/"))
+        if member.suffix not in (".html", ".htm", ".xhtml"):
+            raise UserError(
+                f"{package.display_path} has its text in the embedded file {member.name!r}; open "
+                "it in Word and save it again."
+            )
+        chunk.text = markup.extract_html(member, None).text.replace("\n", LINE_BREAK)
+
+
+def extract_odt(file: File, encoding: str | None) -> Extraction:
     package = _Package(file)
     if b"encryption-data" in package.get_member("META-INF/manifest.xml").read(
         limits.MAX_MARKUP_BYTES
     ):
         raise package.make_encryption_error()
     root = package.parse_member("content.xml")
-    markup.remove_elements(root, _ODT_EXCLUDED)
-    markup.replace_elements(root, ["line-break"], markup.LINE_BREAK)
-    markup.replace_elements(root, ["s", "tab"], " ")
-    return markup.join_paragraphs(root, ["p", "h"], file.display_path)
+    set_text(root, LINE_BREAK, "line-break")
+    set_text(root, " ", "s", "tab")
+    omitted_text = clear_elements(find_elements(root, *_ODT_EXCLUDED))
+    text = extract_paragraphs(root, ["p", "h"])
+    return Extraction(text, f"{text} {omitted_text}")
 
 
-def extract_epub(file: File, encoding: str | None) -> str:
+def extract_epub(file: File, encoding: str | None) -> Extraction:
     """Return the chapters in reading order, without those marked as front or back matter."""
     package = _Package(file)
-    chapter_names = _list_chapter_names(package)
+    is_body_by_name = _list_spine(package)
     if "META-INF/encryption.xml" in package.members:
         # Fonts are often obfuscated in books whose text is not encrypted.
         encrypted_names = package.parse_member("META-INF/encryption.xml").xpath("//@URI")
-        if not set(chapter_names).isdisjoint(map(unquote, encrypted_names)):
+        if not set(is_body_by_name).isdisjoint(map(unquote, encrypted_names)):
             raise package.make_encryption_error()
     chapters, length = [], 0
-    for name in chapter_names:
+    for name, is_body in is_body_by_name.items():
         chapters.append(markup.extract_xhtml(package.get_member(name), encoding))
-        if (length := length + len(chapters[-1])) > limits.MAX_TEXT_CHARACTERS:
+        if (length := length + len(chapters[-1].text) * is_body) > limits.MAX_TEXT_CHARACTERS:
             raise limits.make_length_error(file.display_path)
-    return "\n\n".join(filter(None, chapters))
+    # A book in one file may name that file as its table of contents.
+    total_length = sum(len(chapter.text) for chapter in chapters)
+    return join_extractions(
+        chapter if is_body or len(chapter.text) > 0.9 * total_length else chapter._replace(text="")
+        for chapter, is_body in zip(chapters, is_body_by_name.values(), strict=True)
+    )
 
 
-def _list_chapter_names(package: _Package) -> list[str]:
+def _list_spine(package: _Package) -> dict[str, bool]:
+    """Return the pages in reading order, and whether each is neither front nor back matter."""
     paths = package.parse_member("META-INF/container.xml").xpath("//@full-path")
     path = (paths or ["content.opf"])[0]
     root = package.parse_member(path)
@@ -113,8 +163,9 @@ def _list_chapter_names(package: _Package) -> list[str]:
         for reference in root.iter("{*}itemref")
         if reference.get("linear") != "no"
     )
-    return [
-        posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link)))
+    return {
+        posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link))): link
+        not in excluded_links
         for link in spine
-        if link and link not in excluded_links
-    ]
+        if link
+    }

@@ -1,30 +1,27 @@
 """Extract the paragraphs of a PDF file's text layer, with PDFium."""
 
-import re
+import pickle
+import subprocess
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import closing
+from functools import cache
 from itertools import chain, pairwise
+from pathlib import Path
 from statistics import median
-from typing import NamedTuple
-
-import pypdfium2 as pdfium
+from typing import Any, NamedTuple
 
 from author_id.corpus import limits
 from author_id.errors import UserError
+from author_id.io.documents.paragraphs import join_hyphenated_words
 from author_id.io.entries import File
+from author_id.io.extraction import Extraction
 from author_id.text.normalising import unwrap_lines
 from author_id.text.running_heads import SENTENCE_ENDS, find_heads_at_page_edges
 
-# PDFium is not thread-safe, even for different documents.
-_PDFIUM_LOCK = threading.Lock()
-# PDFium replaces the hyphen and the line break of a hyphenated word with this character.
-_HYPHENATION_MARK = "\ufffe"
-_LINE = re.compile(rf"\S[^\r\n{_HYPHENATION_MARK}]*{_HYPHENATION_MARK}?")
-_HYPHENATED_WORD = re.compile(rf"\b(\w+){_HYPHENATION_MARK}\n?(\w+)")
-_COMPOUND_WORD = re.compile(r"\b(?=(\w+-\w+))")
-_WORD = re.compile(r"\w+")
-_MIN_HYPHENATION_RATE = 0.02
+# The worker's limits for one file. It may use three times the file's size in addition.
+MAX_WORKER_BYTES, MAX_WORKER_CPU_SECONDS = 300_000_000, 120
+_WORKER_LOCK = threading.Lock()
+_ENCRYPTION_ERROR_CODES = (4, 5)  # FPDF_ERR_PASSWORD and FPDF_ERR_SECURITY
 # The distance between lines that starts a paragraph, as a multiple of the normal distance.
 _MIN_PARAGRAPH_SPACING = 1.25
 
@@ -37,48 +34,67 @@ class _Line(NamedTuple):
     bottom: float
 
 
-def extract_pdf(file: File, encoding: str | None) -> str:
+def extract_pdf(file: File, encoding: str | None) -> Extraction:
     """Return the text in paragraphs, without running heads and page numbers."""
+    pages = _read_pages(file)
+    all_lines = list(chain.from_iterable(pages))
+    if sum(len(line.text) for line in all_lines) > limits.MAX_TEXT_CHARACTERS:
+        raise limits.make_length_error(file.display_path)
+    head_indices = find_heads_at_page_edges([[line.text for line in page] for page in pages])
+    lines = [line for index, line in enumerate(all_lines) if index not in head_indices]
+    # A scan may have text on a cover sheet, or a stamp on each page.
+    empty_count = len(pages) - len({line.page for line in lines})
+    if not lines or 2 * empty_count > len(pages):
+        raise UserError(
+            f"{file.display_path} has no text layer on {empty_count:,} of its {len(pages):,} "
+            "pages; run OCR on it first."
+        )
+    text = join_hyphenated_words("\n\n".join(_split_paragraphs(lines)), len(lines))
+    text = "\n\n".join(map(unwrap_lines, text.split("\n\n")))
+    return Extraction(text, " ".join([text, *(all_lines[index].text for index in head_indices)]))
+
+
+def _read_pages(file: File) -> list[list[_Line]]:
     data = file.read()
+    max_bytes = MAX_WORKER_BYTES + 3 * len(data)
     try:
-        with _PDFIUM_LOCK, closing(pdfium.PdfDocument(data)) as document:
-            pages = list(_iter_pages(document, file.display_path))
-    except pdfium.PdfiumError as error:
-        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise UserError(
-                f"{file.display_path} is encrypted; use a copy without a password."
-            ) from None
+        response = _call_worker(data, limits.MAX_TEXT_CHARACTERS, max_bytes, MAX_WORKER_CPU_SECONDS)
+    except EOFError, BrokenPipeError, pickle.UnpicklingError:
+        raise limits.InputTooLargeError(
+            f"{file.display_path} is damaged, or needs more than {max_bytes / 1e6:,.0f} MB or "
+            f"{MAX_WORKER_CPU_SECONDS} CPU seconds to read; save it as plain text."
+        ) from None
+    if response in _ENCRYPTION_ERROR_CODES:
+        raise UserError(f"{file.display_path} is encrypted; use a copy without a password.")
+    if not isinstance(response, list):
         raise UserError(
             f"{file.display_path} is not a readable PDF file; download or save it again."
-        ) from None
-    head_indices = find_heads_at_page_edges([[line.text for line in page] for page in pages])
-    lines = [
-        line for index, line in enumerate(chain.from_iterable(pages)) if index not in head_indices
-    ]
-    if not lines:
-        raise UserError(
-            f"{file.display_path} has no text layer, only images of pages; run OCR on it first."
         )
-    return "\n\n".join(map(unwrap_lines, _join_hyphenated_words(_split_paragraphs(lines))))
+    return [[_Line(*line) for line in page] for page in response]
 
 
-def _iter_pages(document: pdfium.PdfDocument, display_path: str) -> Iterator[list[_Line]]:
-    length = 0
-    for page_index in range(len(document)):
-        with closing(document[page_index]) as page, closing(page.get_textpage()) as text_page:
-            if (length := length + text_page.count_chars()) > limits.MAX_TEXT_CHARACTERS:
-                raise limits.make_length_error(display_path)
-            last_index = text_page.count_chars() - 1
-            lines = []
-            for match in _LINE.finditer(text_page.get_text_range()):
-                text = match[0].rstrip()
-                first_box, last_box = (
-                    text_page.get_charbox(min(index, last_index), loose=True)
-                    for index in (match.start(), match.start() + len(text) - 1)
-                )
-                left, right = min(first_box[0], last_box[0]), max(first_box[2], last_box[2])
-                lines.append(_Line(text, page_index, left, right, first_box[1]))
-            yield lines
+def _call_worker(*request: Any) -> Any:
+    with _WORKER_LOCK:
+        if _start_worker().poll() is not None:
+            _start_worker.cache_clear()
+        worker = _start_worker()
+        try:
+            pickle.dump(request, worker.stdin)
+            worker.stdin.flush()
+            return pickle.load(worker.stdout)
+        except BaseException:
+            # An interrupted worker would answer the next request with this one's result.
+            worker.kill()
+            worker.wait()
+            raise
+
+
+@cache
+def _start_worker() -> Any:
+    """Start the worker, which exits when this process closes its standard input."""
+    command = [sys.executable, "-P", str(Path(__file__).with_name("pdf_worker.py"))]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
 
 
 def _split_paragraphs(lines: list[_Line]) -> list[str]:
@@ -110,21 +126,3 @@ def _split_paragraphs(lines: list[_Line]) -> list[str]:
             paragraphs.append([])
         paragraphs[-1].append(line.text)
     return ["\n".join(paragraph) for paragraph in paragraphs]
-
-
-def _join_hyphenated_words(paragraphs: list[str]) -> list[str]:
-    """Join the words that are split across lines, with the hyphen only if it belongs to them."""
-    text = "\n".join(paragraphs).lower()
-    spellings = {*_COMPOUND_WORD.findall(text), *_WORD.findall(text)}
-    # Without automatic hyphenation, the few lines that end in a hyphen end inside compounds.
-    has_hyphenation = text.count(_HYPHENATION_MARK) > _MIN_HYPHENATION_RATE * text.count("\n")
-
-    def join_parts(match: re.Match[str]) -> str:
-        compound, word = f"{match[1]}-{match[2]}", match[1] + match[2]
-        is_word = has_hyphenation or word.lower() in spellings
-        return word if is_word and compound.lower() not in spellings else compound
-
-    return [
-        _HYPHENATED_WORD.sub(join_parts, paragraph).replace(_HYPHENATION_MARK, "-")
-        for paragraph in paragraphs
-    ]

@@ -1,13 +1,15 @@
 """Read a directory or a single document, with labels and groups from the files' paths."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pandas as pd
 
-from author_id.errors import UserError
+from author_id.corpus import limits
+from author_id.errors import UserError, format_names
 from author_id.io.entries import Directory, File
-from author_id.io.extraction import MAILBOX_SUFFIX
-from author_id.io.layouts.directories import iter_file_batches, select_document_files
+from author_id.io.extraction import EXTRACTORS
+from author_id.io.file_reader import iter_file_batches
 from author_id.io.layouts.file_groups import infer_file_groups
 from author_id.io.layouts.file_labels import infer_file_labels
 from author_id.io.options import InputOptions
@@ -18,81 +20,77 @@ from author_id.utils.diagnostics import add_notes
 def iter_file_documents(
     source: File | Directory, options: InputOptions, label_mode: LabelMode, batch_rows: int
 ) -> Iterator[pd.DataFrame]:
-    labels, groups = None, {}
-    if isinstance(source, File):
-        files, notes = [source], list[str]()
-        has_labels = source.suffix == MAILBOX_SUFFIX and label_mode != "ignored"
-        if label_mode == "required" and not has_labels:
-            raise make_single_text_error(source)
-    else:
-        files, notes = select_document_files(source)
+    files = [source] if isinstance(source, File) else source.documents
+    names = [file.name for file in files]
+    rows = pd.DataFrame({"document": names, "text": "", "label": ""}, dtype="str")
+    if isinstance(source, Directory):
+        rows = add_notes(rows, *_validate_documents(source, files))
         if label_mode != "ignored" and source.has_labels:
-            labels = _infer_labels(source, files, options, label_mode == "required", notes)
-        if labels and label_mode == "required" and options.group is not False:
-            groups = _infer_groups(source, files, labels, options, notes)
-        has_labels = labels is not None
-    for batch in iter_file_batches(files, labels, options, batch_rows, source.display_path):
+            with suppress(*[UserError] if label_mode == "optional" else []):
+                rows = _add_labels(rows, source, files, options, label_mode == "required")
+    has_labels = (rows["label"] != "").any() or bool(options.label_pattern and len(files) > 1)
+    for batch in iter_file_batches(rows, files, options, batch_rows, source.display_path):
+        # One file has labels if it names the authors of its documents, as a mailbox does.
+        has_labels |= isinstance(source, File) and (batch["label"] != "").any()
+        if label_mode == "required" and isinstance(source, File) and not has_labels:
+            raise UserError(
+                f"{source.display_path} looks like one text, not a table with labels; train on a "
+                "directory per author, or if it is a table, set input.separator."
+            )
+        if not options.lines:
+            batch["file"] = batch["document"]
         if options.group_by and label_mode != "required":
-            batch = add_file_series(batch, options.group_by)
-        if groups:
-            batch["group"] = batch["document"].map(groups).fillna("").astype("str")
-        yield add_notes(batch if has_labels else batch.drop(columns="label"), *notes)
-        notes = []
+            batch["series"] = _get_series(batch, options.group_by)
+        yield batch if has_labels and label_mode != "ignored" else batch.drop(columns="label")
 
 
-def add_file_series(documents: pd.DataFrame, group_by: str) -> pd.DataFrame:
-    """Add `series`: the top-level directory, or else the file; or the sender in a mailbox."""
-    series = documents["document"].str.replace(r"/.*|#\d+$", "", regex=True)
-    if group_by.lower() in ("sender", "from"):
-        series = documents["label"].where(documents["label"] != "", series)
-    return documents.assign(series=series)
+def _validate_documents(directory: Directory, files: list[File]) -> list[str]:
+    """Return a note that lists the files of `directory` other than the documents `files`."""
+    skipped_names = [file.name for file in directory.files if not file.is_document]
+    if not files:
+        raise UserError(
+            f"{directory.display_path} contains no documents, only "
+            f"{format_names(skipped_names, 5)}; name one table, or save the texts as .txt or .docx."
+        )
+    plain_text_bytes = sum(file.size for file in files if file.suffix not in EXTRACTORS)
+    limits.validate_unpacked_size(plain_text_bytes, directory.display_path)
+    note = (
+        f"{directory.display_path}: skipped {len(skipped_names):,} file(s) that are not "
+        f"documents: {format_names(skipped_names, 5)}."
+    )
+    return [note] if skipped_names else []
 
 
-def _infer_labels(
+def _add_labels(
+    rows: pd.DataFrame,
     directory: Directory,
     files: list[File],
     options: InputOptions,
     is_training: bool,
-    notes: list[str],
-) -> list[str] | None:
-    try:
-        labels, origin = infer_file_labels(
-            files, options, directory.display_path, directory.is_split or not is_training
-        )
-    except UserError:
-        if is_training:
-            raise
-        return None
-    notes.append(f"{directory.display_path}: {len(files):,} files, with labels from {origin}.")
-    return labels
+) -> pd.DataFrame:
+    """Add the labels that the paths of `files` give, and for training also the groups."""
+    path = directory.display_path
+    labels, origin = infer_file_labels(files, options, path, directory.is_split or not is_training)
+    rows = rows.assign(label=pd.array(labels, dtype="str"))
+    notes = [f"{path}: {len(files):,} files, with labels from {origin}."]
+    if is_training and options.group is not False:
+        groups = infer_file_groups([file.name for file in files], labels)
+        if works := [*filter(None, groups)]:
+            rows["group"] = pd.array(groups, dtype="str")
+            notes.append(
+                f"{path}: grouped {len(works):,} files into {len(set(works)):,} works by "
+                "subdirectory or numbered file name; set input.group=false to disable this."
+            )
+        if options.group:
+            notes.append(
+                f"input.group={options.group!r} names a column, so it does not apply to {path}."
+            )
+    return add_notes(rows, *notes)
 
 
-def _infer_groups(
-    directory: Directory,
-    files: list[File],
-    labels: list[str],
-    options: InputOptions,
-    notes: list[str],
-) -> dict[str, str]:
-    names = [file.name for file in files]
-    pairs = zip(names, infer_file_groups(names, labels), strict=True)
-    groups = {name: group for name, group in pairs if group}
-    if groups:
-        notes.append(
-            f"{directory.display_path}: grouped {len(groups):,} files into "
-            f"{len(set(groups.values())):,} works by subdirectory or numbered file name; set "
-            "input.group=false to disable this."
-        )
-    if options.group:
-        notes.append(
-            f"input.group={options.group!r} names a column, so it does not apply to "
-            f"{directory.display_path}."
-        )
-    return groups
-
-
-def make_single_text_error(file: File) -> UserError:
-    return UserError(
-        f"{file.display_path} looks like one text, not a table with labels; train on a "
-        "directory per author, or if it is a table, set input.separator."
-    )
+def _get_series(documents: pd.DataFrame, group_by: str) -> pd.Series:
+    """Return each document's top-level directory, or else its file; or a message's sender."""
+    series = documents["document"].str.replace(r"/.*|#\d+$", "", regex=True)
+    if group_by.lower() in ("sender", "from", "author"):
+        return documents["label"].where(documents["label"] != "", series)
+    return series

@@ -53,6 +53,18 @@ def infer_file_labels(
     return labels, "the directory names"
 
 
+def has_author_names(files: list[File]) -> bool:
+    """Return whether `files` are named like Author_Title, for several authors that recur."""
+    names = [file.name for file in files]
+    try:
+        labels, _ = _parse_labels_from_names(names, [name.rpartition(".")[0] for name in names], "")
+    except UserError:
+        return False
+    counts = Counter(labels)
+    is_capitalised = all(label[0].isupper() and "/" not in label for label in counts)
+    return is_capitalised and 1 < len(counts) <= 2 * len(labels) / 3
+
+
 def _parse_labels_from_names(
     names: list[str], stems: list[str], display_path: str
 ) -> tuple[list[str], str]:

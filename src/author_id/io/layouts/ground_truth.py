@@ -52,10 +52,7 @@ def extract_ground_truth(
 ) -> pd.DataFrame:
     """Align `table`, which has a label column or one-hot columns, with the test `ids`."""
     notes = get_notes(table)
-    if OVERFLOW_COLUMN in table:
-        table = merge_overflow_cells(table, [], "the answers file")
-    raw_labels, label_columns = _extract_raw_labels(table, labels, columns, threshold)
-    raw_labels = _align_labels(table, label_columns, raw_labels, ids)
+    raw_labels = look_up_labels(table, ids, labels, columns, threshold)
     ground_truth = match_training_labels(
         pd.DataFrame({"document": ids.array, "label": raw_labels.array}), labels
     )
@@ -67,9 +64,17 @@ def extract_ground_truth(
     return add_notes(ground_truth, *notes)
 
 
-def look_up_labels(table: pd.DataFrame, ids: pd.Series) -> pd.Series:
-    """Return the label of each of `ids` in `table`, which has an id and a label column."""
-    raw_labels, label_columns = _extract_raw_labels(table, [], Columns(), None)
+def look_up_labels(
+    table: pd.DataFrame,
+    ids: pd.Series,
+    labels: Sequence[str] = (),
+    columns: Columns | None = None,
+    threshold: float | None = None,
+) -> pd.Series:
+    """Return the label of each of `ids` as `table` spells it, or ""; it need not be in `labels`."""
+    if OVERFLOW_COLUMN in table:
+        table = merge_overflow_cells(table, [], "the answers file")
+    raw_labels, label_columns = _extract_raw_labels(table, labels, columns or Columns(), threshold)
     return _align_labels(table, label_columns, raw_labels, ids)
 
 

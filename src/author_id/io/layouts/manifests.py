@@ -1,99 +1,114 @@
 """Detect a manifest, a table with a column that names files, and read those files as its texts."""
 
 import posixpath
-import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import cast
 
 import pandas as pd
 
 from author_id.errors import UserError, format_names
-from author_id.io.entries import Directory, File
-from author_id.io.extraction import DOCUMENT_SUFFIXES
-from author_id.io.layouts.directories import FileReader, is_document_file
+from author_id.io.entries import TABLE_SUFFIXES, Directory, File
+from author_id.io.extraction import EXTRACTORS
 from author_id.io.layouts.splits import is_ground_truth
 from author_id.io.options import InputOptions
-from author_id.io.sources import locate_parent, locate_relative_file
+from author_id.io.sources import locate_parent, locate_relative_path
 from author_id.io.tables.batches import clean_cells, read_table
 from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
 from author_id.io.tables.columns import find_configured_column
 from author_id.text.running_heads import SENTENCE_ENDS
-from author_id.utils.diagnostics import add_notes
 
 _FILE_HEADERS = frozenset({"file", "filename", "filepath", "path", "textfile"})
-_DOCUMENT_NAME_PATTERN = (
-    rf"(?i)[^\n]{{1,300}}(?:{'|'.join(map(re.escape, [*DOCUMENT_SUFFIXES, '.txt', '.md']))})"
-)
-# A column with sentences or longer cells is prose, not the titles of files that are missing.
-_MAX_TITLE_LENGTH = 60
-_BATCH_ROWS = 100
+_SUFFIXES = (*EXTRACTORS, *TABLE_SUFFIXES, ".txt", ".md", ".gz", ".zip")
+# Longer cells with spaces are prose, not the titles of files that are missing.
+_MAX_TITLE_LENGTH, _MAX_PATH_LENGTH = 60, 300
+_DETECTION_ROWS = 100
 
 
-class Manifest:
-    """Resolves the cells of `column`, in the table `file`, to the documents in `directory`."""
+class FileIndex:
+    """Resolves the cells of the table `file` to the documents in `directory`.
 
-    def __init__(self, file: File, column: str, directory: Directory, is_configured: bool) -> None:
-        self.file, self.column, self._is_configured = file, column, is_configured
-        self.held_out_names = {file.name for file in directory.held_out_files}
+    A table may come from a download, so it reads outside its directory only if `allows_outside`.
+    With `has_tables`, a cell may also name a table, an archive or a subdirectory.
+    """
+
+    def __init__(
+        self, file: File, directory: Directory, allows_outside: bool, has_tables: bool = False
+    ) -> None:
+        self.file, self._directory = file, directory
+        self._allows_outside, self._has_tables = allows_outside, has_tables
         # A cell may omit leading directories and the suffix.
         self._files_by_key: dict[str, list[File]] = defaultdict(list)
-        for document in filter(is_document_file, [*directory.files, *directory.held_out_files]):
-            parts = _normalise_path(document.name).split("/")
-            for path in ("/".join(parts[start:]) for start in range(len(parts))):
-                for key in {path, posixpath.splitext(path)[0]}:
-                    self._files_by_key[key].append(document)
+        self._subdirectories: dict[str, str] = {}
+        for each in (*directory.files, *directory.held_out_files):
+            if each.is_document or (has_tables and each.is_table_or_archive):
+                parts = _normalise_path(each.name).split("/")
+                for start in range(len(parts)):
+                    for key in {path := "/".join(parts[start:]), posixpath.splitext(path)[0]}:
+                        self._files_by_key[key].append(each)
+                    if has_tables and start:
+                        self._subdirectories["/".join(parts[:start])] = "/".join(
+                            each.name.split("/")[:start]
+                        )
 
-    def count_matches(self, cells: pd.Series) -> int:
-        return sum(bool(self._find_files(cell)) for cell in cells)
-
-    def resolve_files(self, table: pd.DataFrame) -> list[File | None]:
-        """Return the file that each row of `table` names, or None for a blank cell."""
-        matches = {cell: self._find_files(cell) for cell in clean_cells(table[self.column]) if cell}
-        if missing_cells := [cell for cell, files in matches.items() if not files]:
-            raise UserError(
-                f"{self.file.display_path} names {len(missing_cells):,} file(s) that are not in "
-                f"or below its directory: {format_names(missing_cells, 3)}; correct the paths, "
-                f"set input.file={self.column!r} to allow paths outside it, or set "
-                "input.file=false if the table contains the texts."
-            )
-        for cell, files in matches.items():
-            if len(files) > 1:
-                raise UserError(
-                    f"{cell!r} in {self.file.display_path} could be any of "
-                    f"{format_names((file.name for file in files), 3)}; write its path in full."
-                )
-            # A command may stop reading before it opens this file.
-            files[0].record_as_input()
-        return [matches[cell][0] if cell else None for cell in clean_cells(table[self.column])]
-
-    def iter_batches(
-        self, documents: pd.DataFrame, files: list[File | None], reader: FileReader
-    ) -> Iterator[pd.DataFrame]:
-        """Yield `documents` in batches, with the contents of `files` as their texts."""
-        names = pd.array([file.name if file else "" for file in files], dtype="str")
-        documents = documents.assign(file=names)
-        for start in range(0, len(documents), _BATCH_ROWS):
-            batch = documents.iloc[start : start + _BATCH_ROWS]
-            texts = [
-                "\n\n".join(text for _, text, _ in reader.iter_texts(file)) if file else ""
-                for file in files[start : start + _BATCH_ROWS]
-            ]
-            batch = batch.assign(text=pd.array(texts, dtype="str"))
-            batch = batch[~batch["file"].isin(self.held_out_names)].reset_index(drop=True)
-            yield add_notes(batch, *reader.take_notes())
-            documents.attrs["notes"] = []
-
-    def _find_files(self, cell: str) -> list[File]:
+    def find_sources(self, cell: str) -> Sequence[File | Directory]:
         key = _normalise_path(cell)
         if self.file.location and posixpath.isabs(key):
             key = posixpath.relpath(key, _normalise_path(posixpath.dirname(self.file.location)))
+        if key in self._subdirectories:
+            return [self._directory.get_subdirectory(self._subdirectories[key])]
         files = self._files_by_key.get(key, [])
-        # A manifest may come from a download, so it reads outside its directory only on request.
-        if not files and self._is_configured:
-            return [*filter(None, [locate_relative_file(self.file, cell.replace("\\", "/"))])]
+        if not files and self._allows_outside:
+            source = locate_relative_path(self.file, cell.replace("\\", "/"))
+            return [source] if source and (self._has_tables or isinstance(source, File)) else []
         return [file for file in files if _normalise_path(file.name) == key] or files
+
+    def resolve_cells(self, cells: Iterable[str]) -> dict[str, File | Directory]:
+        """Return the one source that each of `cells` names."""
+        matches = {cell: self.find_sources(cell) for cell in cells}
+        if missing_cells := [cell for cell, sources in matches.items() if not sources]:
+            raise UserError(
+                f"{self.file.display_path} names {len(missing_cells):,} file(s) that are not in "
+                f"or below its directory: {format_names(missing_cells, 3)}; correct the paths, "
+                "set input.file to their column to allow paths outside it, or set "
+                "input.file=false if the table contains the texts."
+            )
+        for cell, sources in matches.items():
+            if len(sources) > 1:
+                paths = (source.name for source in sources if isinstance(source, File))
+                raise UserError(
+                    f"{cell!r} in {self.file.display_path} could be any of "
+                    f"{format_names(paths, 3)}; write its path in full."
+                )
+            # A command may stop reading before it opens this file.
+            if isinstance(sources[0], File):
+                sources[0].record_as_input()
+        return {cell: sources[0] for cell, sources in matches.items()}
+
+
+class Manifest(FileIndex):
+    """A table whose `column` names the files that contain its texts."""
+
+    def __init__(self, file: File, column: str, directory: Directory, is_configured: bool) -> None:
+        super().__init__(file, directory, allows_outside=is_configured)
+        self.column = column
+        self.held_out_names = {file.name for file in directory.held_out_files}
+
+    def resolve_files(self, table: pd.DataFrame) -> list[File | None]:
+        """Return the file that each row of `table` names, or None for a blank cell."""
+        cells = clean_cells(table[self.column])
+        return cast("list[File | None]", [*map(self.resolve_cells(filter(None, cells)).get, cells)])
+
+
+def is_file_name(cell: str) -> bool:
+    return len(cell) <= _MAX_PATH_LENGTH and "\n" not in cell and cell.lower().endswith(_SUFFIXES)
+
+
+def is_prose(cell: str) -> bool:
+    max_length = _MAX_TITLE_LENGTH if " " in cell or not cell.isascii() else _MAX_PATH_LENGTH
+    return len(cell) > max_length or cell.endswith(SENTENCE_ENDS)
 
 
 def find_manifest(
@@ -108,34 +123,33 @@ def find_manifest(
         column := find_configured_column(table, options, "file", file.display_path)
     ):
         return Manifest(file, column, directory or locate_parent(file), is_configured=True)
-    cells = {str(name): clean_cells(table[name].head(_BATCH_ROWS)) for name in table if name}
+    cells = {str(name): clean_cells(table[name].head(_DETECTION_ROWS)) for name in table if name}
     cells = {name: values[values != ""] for name, values in cells.items() if (values != "").any()}
-    path_columns = [
-        name for name in cells if cells[name].str.fullmatch(_DOCUMENT_NAME_PATTERN).all()
-    ]
+    path_columns = [name for name in cells if all(map(is_file_name, cells[name]))]
     trained_text = options.trained_on.text if options.trained_on else []
     text_names = {*get_conventional_names("text"), *map(normalise_column_name, trained_text)}
     if options.text or any(
         normalise_column_name(name) in text_names and name not in path_columns for name in cells
     ):
         return None
-    # Listing a directory can be slow, so other columns are tried only if it is already listed.
+    has_prose = any(
+        cells[name].map(is_prose).mean() > 0.5 for name in cells if name not in path_columns
+    )
+    # Listing a directory can be slow, so a table with prose does not try all its columns.
     candidates = path_columns + [
-        name for name in cells if directory or normalise_column_name(name) in _FILE_HEADERS
+        name
+        for name in cells
+        if directory or not has_prose or normalise_column_name(name) in _FILE_HEADERS
     ]
     if not candidates:
         return None
     manifest = Manifest(file, "", directory or locate_parent(file), is_configured=False)
-    match_counts = {name: manifest.count_matches(cells[name]) for name in candidates}
+    match_counts = {
+        name: sum(bool(manifest.find_sources(cell)) for cell in cells[name]) for name in candidates
+    }
     manifest.column = max(candidates, key=match_counts.__getitem__)
     if 2 * match_counts[manifest.column] > len(cells[manifest.column]):
         return manifest
-    has_prose = any(
-        values.str.len().mean() > _MAX_TITLE_LENGTH
-        or values.str.endswith(SENTENCE_ENDS).mean() > 0.5
-        for name, values in cells.items()
-        if name not in path_columns
-    )
     # Without prose, the files are the only possible texts, and reading reports the missing ones.
     if path_columns and not has_prose and directory is None:
         manifest.column = path_columns[0]
@@ -145,7 +159,7 @@ def find_manifest(
 
 def find_directory_manifest(directory: Directory, options: InputOptions) -> Manifest | None:
     """Return the top-level table of `directory` that labels most of its documents, if any."""
-    document_count = sum(map(is_document_file, directory.files))
+    document_count = len(directory.documents)
     label_names = {*get_conventional_names("label"), normalise_column_name(options.label or "")}
     manifests: list[Manifest] = []
     for file in directory.files:

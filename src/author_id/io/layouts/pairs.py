@@ -1,42 +1,40 @@
 """Read the inputs of verification: known and questioned texts, pairs, and a reference."""
 
-import os
-import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
+from pathlib import PurePosixPath
 
-import numpy as np
 import pandas as pd
 
-from author_id.corpus.labels import normalise_label
-from author_id.corpus.pairs import Pairs, as_pairs, parse_same
+from author_id.corpus.labels import merge_spellings
+from author_id.corpus.pairs import Pairs, as_pairs, pair_documents, parse_same
 from author_id.errors import UserError, format_names
 from author_id.io.decoding import TextReader
 from author_id.io.entries import Directory, File
-from author_id.io.extraction import DOCUMENT_SUFFIXES
-from author_id.io.layouts.directories import FileReader, select_document_files
+from author_id.io.extraction import EXTRACTORS
+from author_id.io.layouts.file_labels import has_author_names
+from author_id.io.layouts.manifests import FileIndex, is_file_name, is_prose
 from author_id.io.options import InputOptions
-from author_id.io.reading import read_documents, read_test_documents
-from author_id.io.sources import locate_source
+from author_id.io.reading import drop_unknown_rows, get_source_columns, read_documents, read_source
+from author_id.io.sources import (
+    locate_parent,
+    locate_source,
+    select_role,
+    unwrap_source,
+)
 from author_id.io.tables.batches import (
-    PlainText,
     clean_cells,
+    concatenate_batches,
     iter_table_batches,
     merge_overflow_cells,
     read_table,
 )
 from author_id.io.tables.column_names import normalise_column_name
+from author_id.io.tables.columns import find_configured_column
+from author_id.io.tables.document_tables import join_text_columns
 from author_id.utils.diagnostics import add_notes, get_notes
-from author_id.utils.filesystems import (
-    get_filesystem,
-    is_remote,
-    resolve_location,
-    translate_remote_errors,
-)
-from author_id.utils.redaction import redact_location
 
 MISSING_REFERENCE = (
     "A likelihood ratio needs a reference: texts by at least three other authors in the same "
@@ -45,48 +43,40 @@ MISSING_REFERENCE = (
 )
 
 _SIDES = ("known", "questioned")
-_PAN_FILE = re.compile(r"(?:(?P<problem>.*)/)?(?P<side>known\d*|unknown)\.txt", re.IGNORECASE)
-_PATH_WITH_SUFFIX = re.compile(
-    r"[^\n]*\w\.(txt|text|md|xml|html?|eml|docx|odt|pdf|epub|gz|zip)", re.I
-)
-# One line with a letter or digit. A URL is a text, so that a table cannot cause a download.
-_PATH = re.compile(r"(?!.*(://|::))(?=.*\w)[^\n\0]+")
-_MAX_PATH_BYTES = 255
+_OPTIONAL_COLUMNS = {"id": "id", "author": "author", "knownauthor": "known_author", "same": "same"}
+_RELATIVE_PATH = re.compile(r"[\w.-]*[a-z][\w.-]*[/\\]\S*", re.IGNORECASE)
+_PAN_FILE = re.compile(r"(?:.*/)?(?P<side>known\d*|unknown)\.txt", re.IGNORECASE)
 
 
 def read_case(
-    known: str | None, questioned: str | None, pairs: str | None, options: InputOptions
+    known: str | Sequence[str] | None,
+    questioned: str | None,
+    pairs: str | None,
+    options: InputOptions,
 ) -> Pairs:
-    """Read `pairs`, or else pair all texts in `known` with each text in `questioned`."""
-    if pairs is not None and known is None and questioned is None:
+    """Read `pairs`, or else pair each author in `known` with each text in `questioned`."""
+    options = options.model_copy(update={"with_sources": True})
+    if pairs is not None and not known and questioned is None:
         return read_pairs(pairs, options)
-    if pairs is not None or known is None or questioned is None:
+    if pairs is not None or not known or questioned is None:
         raise UserError("Give either the questioned texts with `known`, or `pairs` alone.")
-    known_documents, author = _read_known(known, options)
-    questioned_documents = read_documents(questioned, options, labelled=False)
-    documents = pd.concat(
-        [table[["document", "text"]] for table in (known_documents, questioned_documents)],
-        ignore_index=True,
-    )
-    table = pd.DataFrame(
-        {
-            "id": questioned_documents["document"].array,
-            "known": [tuple(range(len(known_documents)))] * len(questioned_documents),
-            "questioned": np.arange(len(known_documents), len(documents)),
-            "author": author,
-        }
-    )
-    documents.attrs = {}
-    notes = get_notes(known_documents) + get_notes(questioned_documents)
-    return Pairs(add_notes(documents, *notes), table)
+    known_options = options.model_copy(update={"group_by": None})
+    paths = [known] if isinstance(known, str) else dict.fromkeys(known)
+    sources = [locate_source(path) for path in paths]
+    names = [_get_name(source) for source in sources]
+    tables = [
+        _read_known(source, name if names.count(name) == 1 else source.display_path, known_options)
+        for source, name in zip(sources, names, strict=True)
+    ]
+    return pair_documents(concatenate_batches(tables), read_documents(questioned, options, False))
 
 
 def read_pairs(path: str, options: InputOptions) -> Pairs:
     """Read a table of pairs, or a directory of PAN problems."""
     source = locate_source(path)
     if isinstance(source, File):
-        return _read_pair_table(source, path, options)
-    if not _has_pan_problems(source):
+        return _read_pair_table(source, options)
+    if not _has_pairs(source, options):
         raise UserError(
             f"{source.display_path} has no PAN problems (directories with known01.txt and "
             "unknown.txt); name such a directory, or a table with `known` and `questioned`."
@@ -96,6 +86,7 @@ def read_pairs(path: str, options: InputOptions) -> Pairs:
 
 def read_reference(path: str, options: InputOptions) -> Pairs:
     """Read a corpus with authors, or pairs with ground truth."""
+    options = options.model_copy(update={"group_by": None})
     source = locate_source(path)
     if not _has_pairs(source, options):
         return Pairs.from_corpus(read_documents(path, options))
@@ -109,49 +100,68 @@ def read_reference(path: str, options: InputOptions) -> Pairs:
 
 
 def list_referenced_paths(path: str, options: InputOptions) -> list[str]:
-    """Return the files and directories that the cells of a table of pairs name."""
-    source = locate_source(path)
-    if isinstance(source, Directory) or not _has_pairs(source, options):
+    """Return the files that the cells of a table of pairs name."""
+    table = locate_source(path)
+    if isinstance(table, Directory) or not _has_pairs(table, options):
         return []
-    table = _read_pair_columns(source, options)
-    cells = {cell for side in _SIDES for cell in table[side]}
-    return sorted(filter(None, (_resolve_cell(cell, path) for cell in cells)))
+    sources = _resolve_cells(_read_pair_columns(table, options), table, options).values()
+    files = (
+        file for each in sources for file in ([each] if isinstance(each, File) else each.files)
+    )
+    return sorted({file.location for file in files if file.location})
 
 
-def _read_known(path: str, options: InputOptions) -> tuple[pd.DataFrame, str]:
-    """Return the known texts and the possible names of their author, separated by slashes."""
-    display_path = redact_location(path).replace(os.sep, "/").rstrip("/")
-    is_directory = isinstance(locate_source(path), Directory)
-    documents = read_test_documents(path, options, with_labels=not is_directory)
+def _get_name(source: File | Directory) -> str:
+    path = PurePosixPath(source.display_path.replace("\\", "/"))
+    return (path.stem if isinstance(source, File) else path.name) or source.display_path
+
+
+def _read_known(source: File | Directory, name: str, options: InputOptions) -> pd.DataFrame:
+    """Return the texts with a `label`, which is `name` if `source` does not name its authors.
+
+    The `author` column has the names that may identify the author in the reference.
+    """
+    source = select_role(source, "train", options)
+    documents = read_source(source, options, "optional")
     if not documents["text"].str.strip().any():
-        raise UserError(f"The known input {display_path} has no text; name one that has.")
-    labels = {*map(normalise_label, documents.get("label", []))} - {""}
-    if len(labels) > 1:
-        raise UserError(
-            f"The known input {display_path} has several authors "
-            f"({format_names(sorted(labels), 5)}); keep the texts of one author."
+        raise UserError(f"The known input {source.display_path} has no text; name one that has.")
+    aliases = [name, PurePosixPath(source.display_path).parent.name]
+    has_labels = "label" in documents
+    if isinstance(source, Directory) and not get_source_columns(documents):
+        prefixes = {re.split("_| - ", file.name)[0] for file in source.documents}
+        aliases = [name, *prefixes] if len(prefixes) == 1 else [name]
+        has_labels &= bool(
+            options.label_pattern
+            or has_author_names(source.documents)
+            or (
+                all("/" in file.name for file in source.documents)
+                and documents["label"].nunique() > 1
+            )
         )
-    parent, name = posixpath.split(display_path)
-    if is_directory:
-        prefixes = {re.split("_| - ", document)[0] for document in documents["document"]}
-        return documents, f"{name}/{prefixes.pop()}" if len(prefixes) == 1 else name
-    return documents, "/".join(labels or [posixpath.basename(parent), Path(name).stem])
-
-
-def _read_texts(files: list[File], reader: FileReader) -> list[str]:
-    return ["\n\n".join(text for _, text, _ in reader.iter_texts(file)) for file in files]
+    if not has_labels or not documents["label"].str.strip().any():
+        documents.attrs["notes"] = [
+            note for note in get_notes(documents) if "labels from" not in note
+        ]
+        return documents.assign(label=name, author="/".join(aliases))
+    documents = drop_unknown_rows(documents, options)
+    labels = merge_spellings(documents["label"])[0]
+    if (is_blank := labels == "").any() and labels[~is_blank].nunique() != 1:
+        raise UserError(
+            f"The known input {source.display_path} has several authors, and none for "
+            f"{format_names(documents['document'][is_blank], 5)}; add it, or remove those texts."
+        )
+    labels = labels.mask(is_blank, labels.max())
+    return documents.assign(label=labels, author=labels)
 
 
 def _has_pairs(source: File | Directory, options: InputOptions) -> bool:
     if isinstance(source, Directory):
-        return _has_pan_problems(source)
-    # A pipe can be read only once.
-    if source.suffix in DOCUMENT_SUFFIXES or (source.size < 0 and not source.is_table):
+        matches = filter(None, (_PAN_FILE.fullmatch(file.name) for file in source.files))
+        return len({match["side"].lower() == "unknown" for match in matches}) == 2
+    if source.suffix in EXTRACTORS or (source.is_pipe and not source.is_table):
         return False
     head = next(iter_table_batches(source, _get_table_options(options), 100))
-    return not isinstance(head, PlainText) and set(_SIDES) <= {
-        *map(normalise_column_name, head.columns)
-    }
+    return set(_SIDES) <= {*map(normalise_column_name, head.columns)}
 
 
 def _get_table_options(options: InputOptions) -> InputOptions:
@@ -160,105 +170,128 @@ def _get_table_options(options: InputOptions) -> InputOptions:
 
 
 def _read_pair_columns(file: File, options: InputOptions) -> pd.DataFrame:
-    table = read_table(file, _get_table_options(options))
-    names = {name: normalise_column_name(name) for name in table.columns}
-    for name in (*_SIDES, "id", "same", "author"):
-        if (count := [*names.values()].count(name)) > 1 or (not count and name in _SIDES):
+    # A stray separator cannot be assigned to one of two text columns, so none may overflow.
+    table = merge_overflow_cells(
+        read_table(file, _get_table_options(options)), [], file.display_path
+    )
+    keys = [*map(normalise_column_name, table.columns)]
+    columns = {}
+    for key, name in ({side: side for side in _SIDES} | _OPTIONAL_COLUMNS).items():
+        if (count := keys.count(key)) > 1 or (not count and key in _SIDES):
             raise UserError(
                 f"{file.display_path} has {count} columns named {name!r} (its columns are "
-                f"{format_names(names)}); a table of pairs needs one `known` and one `questioned`."
+                f"{format_names(table)}); a table of pairs needs one `known` and one `questioned`."
             )
-    # A stray separator cannot be assigned to one of two text columns, so none may overflow.
-    table = merge_overflow_cells(table, [], file.display_path).rename(columns=names)
-    return table[(table["known"] + table["questioned"]).str.strip() != ""]
+        if key in _SIDES:
+            columns[name] = join_text_columns(
+                table, [table.columns[keys.index(key)]], file.display_path
+            )
+        elif count:
+            columns[name] = clean_cells(table.iloc[:, keys.index(key)])
+    if header := find_configured_column(table, options, "group_by", file.display_path):
+        columns["series"] = clean_cells(table[header])
+    pairs = add_notes(pd.DataFrame(columns), *get_notes(table))
+    return pairs[pairs["known"] + pairs["questioned"] != ""]
 
 
-def _read_pair_table(file: File, path: str, options: InputOptions) -> Pairs:
+def _resolve_cells(
+    table: pd.DataFrame, file: File, options: InputOptions
+) -> dict[str, File | Directory]:
+    """Return the source of each cell that is a path. Once one is, every cell but prose must be."""
+    cells = dict.fromkeys(cell for side in _SIDES for cell in table[side] if cell)
+    names = [cell for cell in cells if is_file_name(cell) or not is_prose(cell)]
+    if not names or options.file is False:
+        return {}
+    index = FileIndex(file, locate_parent(file), bool(options.file), has_tables=True)
+    has_paths = any(
+        is_file_name(name) or _RELATIVE_PATH.fullmatch(name) or index.find_sources(name)
+        for name in names
+    )
+    return index.resolve_cells(names) if has_paths else {}
+
+
+def _read_pair_table(file: File, options: InputOptions) -> Pairs:
+    if file.is_pipe:
+        file = file.with_content(file.read())
     table = _read_pair_columns(file, options)
     if table.empty:
         raise UserError(f"{file.display_path} has a header but no pairs; add rows.")
-    reader = FileReader(options, file.display_path)
-
-    @cache
-    def read_cell(cell: str) -> list[str]:
-        if not (location := _resolve_cell(cell, path)):
-            return [cell]
-        source = locate_source(location)
-        files = [source] if isinstance(source, File) else select_document_files(source)[0]
-        return _read_texts(files, reader)
-
-    for cell in table["questioned"]:
-        if (count := len(read_cell(cell))) != 1:
-            raise UserError(
-                f"The `questioned` cell {cell!r} in {file.display_path} names {count:,} texts; "
-                "give each questioned text its own row."
-            )
-    sides = {
-        "known": [*map(read_cell, table["known"])],
-        "questioned": [read_cell(cell)[0] for cell in table["questioned"]],
+    cell_options = InputOptions(
+        encoding=options.encoding,
+        text=options.text,
+        lines=options.lines,
+        with_sources=options.with_sources,
+    )
+    documents = {
+        cell: read_source(
+            select_role(unwrap_source(source), "train", cell_options), cell_options, "ignored"
+        )
+        for cell, source in _resolve_cells(table, file, options).items()
     }
-    extra = {name: clean_cells(table[name]).array for name in ("id", "author") if name in table}
-    pairs = as_pairs(pd.DataFrame(sides | extra))
-    if "same" in table and table["same"].str.strip().any():
-        subject = f"The column `same` of {file.display_path}"
-        pairs.table["same"] = parse_same(table["same"], subject)
-    return replace(
-        pairs, documents=add_notes(pairs.documents, *get_notes(table), *reader.take_notes())
+    texts = {cell: each["text"].tolist() for cell, each in documents.items()}
+    for cell in table["questioned"]:
+        if cell in texts and len(texts[cell]) != 1:
+            raise UserError(
+                f"The `questioned` cell {cell!r} in {file.display_path} names {len(texts[cell]):,} "
+                "texts; give each questioned text its own row."
+            )
+    table = table.assign(
+        known=[texts.get(cell, [cell]) for cell in table["known"]],
+        questioned=[texts.get(cell, [cell])[0] for cell in table["questioned"]],
+    )
+    return _build_pairs(
+        table, list(documents.values()), file, f"The column `same` of {file.display_path}"
     )
 
 
-def _resolve_cell(cell: str, table_path: str) -> str | None:
-    """Return the location that `cell` names, relative to its table, or None if it is a text."""
-    name = cell.strip().replace("\\", "/")
-    if len(name.encode()) > _MAX_PATH_BYTES or not _PATH.fullmatch(name):
-        return None
-    table = resolve_location(table_path).replace(os.sep, "/")
-    if is_remote(table):
-        url = posixpath.join(posixpath.dirname(table), name.lstrip("/"))
-        filesystem, path = get_filesystem(url)
-        with translate_remote_errors():
-            if filesystem.exists(path):
-                return url
-    else:
-        for directory in (Path(table).parent, Path.cwd()):
-            if (directory / name).exists():
-                return str(directory / name)
-    if _PATH_WITH_SUFFIX.fullmatch(name):
-        raise UserError(
-            f"{redact_location(table_path)} names the file {name!r}, which does not exist; paths "
-            "are relative to the table."
-        )
-    return None
-
-
-def _has_pan_problems(directory: Directory) -> bool:
-    matches = filter(None, (_PAN_FILE.fullmatch(file.name) for file in directory.files))
-    return len({match["side"].lower() == "unknown" for match in matches}) == 2
+def _build_pairs(
+    table: pd.DataFrame, documents: list[pd.DataFrame], file: File | None, same_subject: str
+) -> Pairs:
+    """Convert `table`, whose texts are from `documents`, or else are the cells of `file`."""
+    pairs = as_pairs(table)
+    if "same" in table and table["same"].str.strip().any():
+        pairs.table["same"] = parse_same(table["same"], same_subject)
+    default = (file.display_path, file.compute_sha256()) if file else ("", "")
+    origins = {
+        text.strip(): (source, sha256)
+        for each in documents
+        if "sha256" in each
+        for text, source, sha256 in zip(each["text"], each["source"], each["sha256"], strict=True)
+    }
+    sources, hashes = zip(
+        *(origins.get(text, default) for text in pairs.documents["text"]), strict=True
+    )
+    notes = dict.fromkeys(note for each in (table, *documents) for note in get_notes(each))
+    texts = pairs.documents.assign(source=sources, sha256=hashes)
+    return replace(pairs, documents=add_notes(texts, *notes))
 
 
 def _read_pan_problems(directory: Directory, options: InputOptions) -> Pairs:
     files = [file for file in directory.files if _PAN_FILE.fullmatch(file.name)]
-    reader = FileReader(options, directory.display_path)
+    file_options = InputOptions(encoding=options.encoding, with_sources=options.with_sources)
+    documents = read_source(replace(directory, files=files), file_options, "ignored")
     problems: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for file, text in zip(files, _read_texts(files, reader), strict=True):
-        problem, _, name = file.name.rpartition("/")
+    for path, text in zip(documents["document"], documents["text"], strict=True):
+        problem, _, name = path.rpartition("/")
         problems[problem][name.lower() == "unknown.txt"].append(text)
     if incomplete := [name for name, sides in problems.items() if not all(sides)]:
         raise UserError(
             f"In {directory.display_path}, the problem(s) {format_names(incomplete, 5)} lack "
             "known01.txt or unknown.txt; add the files or remove the problems."
         )
-    rows = [(name or "1", known, unknown[0]) for name, (known, unknown) in problems.items()]
-    pairs = as_pairs(pd.DataFrame(rows, columns=["id", *_SIDES]))
-    if truth := _read_pan_truth(directory, options):
-        if missing := [name for name in problems if name not in truth]:
-            raise UserError(
-                f"truth.txt in {directory.display_path} has no line for "
-                f"{format_names(missing, 5)}; add a line `PROBLEM Y` or `PROBLEM N` for each."
-            )
-        subject = f"truth.txt in {directory.display_path}"
-        pairs.table["same"] = parse_same(map(truth.get, problems), subject)
-    return replace(pairs, documents=add_notes(pairs.documents, *reader.take_notes()))
+    truth, subject = _read_pan_truth(directory, options), f"truth.txt in {directory.display_path}"
+    if truth and (missing := [name for name in problems if name not in truth]):
+        raise UserError(
+            f"{subject} has no line for {format_names(missing, 5)}; add a line `PROBLEM Y` or "
+            "`PROBLEM N` for each."
+        )
+    rows = [
+        (name or "1", known, unknown[0], truth.get(name, ""))
+        for name, (known, unknown) in problems.items()
+    ]
+    return _build_pairs(
+        pd.DataFrame(rows, columns=["id", *_SIDES, "same"]), [documents], None, subject
+    )
 
 
 def _read_pan_truth(directory: Directory, options: InputOptions) -> dict[str, str]:

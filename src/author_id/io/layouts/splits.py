@@ -6,13 +6,15 @@ from dataclasses import replace
 from itertools import chain
 from typing import Literal
 
+import pandas as pd
+
 from author_id.errors import UserError, format_names
 from author_id.io.entries import Directory, File
 
 Role = Literal["train", "test"]
 
 _TRAINING_SPLIT = re.compile(
-    r"(.*[^a-z])?(train(ing)?|known)([^a-z].*|set|data)?|primary.set", re.IGNORECASE
+    r"(.*[^a-z])?(train(ing)?|known)([^a-z].*|set|data)?|(primary|reference).set", re.IGNORECASE
 )
 _TEST_SPLIT = re.compile(r"(.*[^a-z])?test(ing)?([^a-z].*|set|data)?|secondary.set", re.IGNORECASE)
 _VALIDATION_SPLIT = re.compile(
@@ -25,21 +27,21 @@ _UNKNOWN_DIRECTORY = re.compile(
     rf"({_UNKNOWN_WORDS})s?([\W_]*(\d+|texts?|authors?|files|papers|set|data))?|test(.?set)?",
     re.IGNORECASE,
 )
+_UNKNOWN_LABEL = re.compile(rf"\W*({_UNKNOWN_WORDS})([\W_]*(\d+|author))?\W*", re.IGNORECASE)
 _UNKNOWN_FILE = re.compile(rf"({_UNKNOWN_WORDS})\d*(_.*| - .*|\.\w+)", re.IGNORECASE)
 _GROUND_TRUTH_FILE = re.compile(r"(ground.?truth|truth|answers|solution)\.\w+", re.IGNORECASE)
 
 
-def select_split(
-    directory: Directory, role: Role, separates_unknown: bool
-) -> File | Directory | None:
+def select_split(directory: Directory, role: Role, separates_unknown: bool) -> Directory | None:
     """Return the part of `directory` for `role`, or None if it has no splits.
 
     With `separates_unknown`, directories and files named like `unknown` are the test input.
     """
     if directory.is_parquet_dataset:
         return _select_parquet_parts(directory, role)
-    if directory.find_bundled_file("train"):
-        return directory.find_bundled_file(role)
+    if directory.list_bundled_files("train"):
+        files = directory.list_bundled_files(role)
+        return replace(directory, files=files) if files else None
     names = sorted({file.name.partition("/")[0] for file in directory.files if "/" in file.name})
     training_names = [*filter(_TRAINING_SPLIT.fullmatch, names)]
     unknown_names = [*filter(_UNKNOWN_DIRECTORY.fullmatch, names)]
@@ -54,13 +56,17 @@ def select_split(
             f"{directory.display_path}: {training_names[0]!r} is the training input and "
             f"{test_names[0]!r} the test input; nothing else in it is trained on."
         )
-        split = replace(_get_subdirectory(directory, name), is_split=True, notes=(note,))
+        split = replace(directory.get_subdirectory(name), is_split=True, notes=(note,))
     else:
         unknown_files = [file for file in directory.files if _is_unknown(file, unknown_names)]
         if not separates_unknown or len(unknown_files) in (0, len(directory.files)):
             return None
         split = _separate_unknown_files(directory, unknown_files, role)
     return replace(split, ground_truth=find_ground_truth(directory)) if role == "test" else split
+
+
+def is_unknown_label(labels: pd.Series) -> pd.Series:
+    return labels.isin([*filter(_UNKNOWN_LABEL.fullmatch, labels.unique())])
 
 
 def is_ground_truth(file: File) -> bool:
@@ -104,7 +110,7 @@ def _separate_unknown_files(directory: Directory, unknown: list[File], role: Rol
     if role == "test":
         has_one_directory = len(names) == 1 and "/" in unknown[0].name
         split = (
-            _get_subdirectory(directory, names[0])
+            directory.get_subdirectory(names[0])
             if has_one_directory
             else replace(directory, files=unknown)
         )
@@ -116,15 +122,6 @@ def _separate_unknown_files(directory: Directory, unknown: list[File], role: Rol
     unknown_names = {file.name for file in unknown}
     files = [file for file in directory.files if file.name not in unknown_names]
     return replace(directory, files=files, held_out_files=tuple(unknown), notes=(note,))
-
-
-def _get_subdirectory(directory: Directory, name: str) -> Directory:
-    files = [
-        replace(file, name=file.name.removeprefix(f"{name}/"))
-        for file in directory.files
-        if file.name.startswith(f"{name}/")
-    ]
-    return Directory(f"{directory.display_path.rstrip('/')}/{name}", files)
 
 
 def _select_parquet_parts(directory: Directory, role: Role) -> Directory | None:

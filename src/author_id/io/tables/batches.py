@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -19,8 +18,8 @@ from author_id.io.entries import (
     UNSUPPORTED_SUFFIXES,
     Directory,
     File,
+    translate_read_errors,
 )
-from author_id.io.extraction import extract_undeclared_markup
 from author_id.io.options import InputOptions
 from author_id.io.tables.cells import NON_TEXT_PREFIX
 from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
@@ -43,11 +42,12 @@ _HEAD_CHARACTERS = 1_000_000
 _MAX_BATCH_ROWS = 100_000
 
 
-class PlainText(NamedTuple):
-    """The content of a file that is a single text, not a table."""
+class PlainTextError(UserError):
+    """Raised with the content of a file that is a single text, since a pipe cannot be reread."""
 
-    text: str
-    notes: list[str]
+    def __init__(self, display_path: str, text: str, notes: list[str]) -> None:
+        super().__init__(f"{display_path} is one text, not a table.")
+        self.text, self.notes = text, tuple(notes)
 
 
 def iter_table_batches(
@@ -55,9 +55,15 @@ def iter_table_batches(
     options: InputOptions,
     batch_rows: int = sys.maxsize,
     allow_plain_text: bool = False,
-) -> Iterator[pd.DataFrame | PlainText]:
-    """Yield at least one batch, or one `PlainText` if `allow_plain_text` and it is no table."""
-    batch_rows = min(batch_rows, _MAX_BATCH_ROWS)
+) -> Iterator[pd.DataFrame]:
+    """Yield at least one batch; raise `PlainTextError` if `allow_plain_text` and it is no table."""
+    with translate_read_errors(file.display_path):
+        yield from _iter_batches(file, options, min(batch_rows, _MAX_BATCH_ROWS), allow_plain_text)
+
+
+def _iter_batches(
+    file: File | Directory, options: InputOptions, batch_rows: int, allow_plain_text: bool
+) -> Iterator[pd.DataFrame]:
     if isinstance(file, Directory) or file.suffix in PARQUET_SUFFIXES:
         from author_id.io.tables.parquet import iter_parquet_batches
 
@@ -77,9 +83,7 @@ def iter_table_batches(
 
 
 def read_table(file: File, options: InputOptions) -> pd.DataFrame:
-    return concatenate_batches(
-        [batch for batch in iter_table_batches(file, options) if not isinstance(batch, PlainText)]
-    )
+    return concatenate_batches(list(iter_table_batches(file, options)))
 
 
 def concatenate_batches(batches: list[pd.DataFrame]) -> pd.DataFrame:
@@ -87,6 +91,10 @@ def concatenate_batches(batches: list[pd.DataFrame]) -> pd.DataFrame:
         return batches[0]
     table = pd.concat(batches, ignore_index=True).fillna("")
     table.attrs = {**batches[0].attrs, "notes": []}
+    if removals := [
+        row for batch in batches for row in json.loads(batch.attrs.get("removals", "[]"))
+    ]:
+        table.attrs["removals"] = json.dumps(removals)
     return add_notes(table, *chain.from_iterable(map(get_notes, batches)))
 
 
@@ -127,7 +135,7 @@ def merge_overflow_cells(
 
 def _iter_text_batches(
     file: File, options: InputOptions, batch_rows: int, allow_plain_text: bool
-) -> Iterator[pd.DataFrame | PlainText]:
+) -> Iterator[pd.DataFrame]:
     reader = TextReader(file, options.encoding)
     remaining_lines = reader.iter_lines()
     head = _take_lines(remaining_lines, _HEAD_CHARACTERS)
@@ -151,8 +159,7 @@ def _iter_text_batches(
     else:
         dialect = sniff_dialect(head, is_complete, options)
         if allow_plain_text and not file.is_table and not _is_table(dialect, head, options):
-            yield _read_plain_text(lines, reader, options)
-            return
+            raise _read_plain_text(lines, reader, options)
         rows = read_rows(lines, dialect, file.display_path)
         batches = iter_grid_batches(rows, options, batch_rows, file.display_path, dialect.separator)
     encoding_notes: list[str] = []
@@ -170,17 +177,19 @@ def _parse_fasttext_line(line: str) -> Row:
     return [label, _FASTTEXT_LABEL.sub("", line)]
 
 
-def _read_plain_text(lines: Iterator[str], reader: TextReader, options: InputOptions) -> PlainText:
+def _read_plain_text(
+    lines: Iterator[str], reader: TextReader, options: InputOptions
+) -> PlainTextError:
     text = "".join(_take_lines(lines, limits.MAX_TEXT_CHARACTERS + 1))
     if len(text) > limits.MAX_TEXT_CHARACTERS + 1:
         raise make_length_error(reader.file.display_path)
-    text, notes = extract_undeclared_markup(reader.file, text), reader.get_notes()
-    if options.lines is None and _is_list_of_texts(text):
+    notes = reader.get_notes()
+    if options.lines is None and not text.lstrip().startswith("<") and _is_list_of_texts(text):
         notes.append(
             f"{reader.file.display_path} was read as one text; if each line is a text, "
             "set input.lines=true."
         )
-    return PlainText(text, notes)
+    return PlainTextError(reader.file.display_path, text, notes)
 
 
 def _is_list_of_texts(text: str) -> bool:

@@ -30,9 +30,13 @@ def find_columns(
 
     label = configured["label"] or finder.find_label_by_name(labelled)
     id_column = configured["id"] or finder.find_by_name("id", finder.can_be_id)
-    fold = configured["fold"] or finder.find_by_name("fold")
+    # A test table has a fold or a group only if the training table has.
+    is_training = labelled or options.trained_on is None
+    fold = configured["fold"] or (finder.find_by_name("fold") if is_training else None)
     text = text or [finder.find_text()]
-    group = configured["group"] or finder.find_by_name("group", finder.has_repeated_values)
+    group = configured["group"]
+    if is_training:
+        group = group or finder.find_by_name("group", finder.has_repeated_values)
     if label is None and labelled:
         label = finder.find_label(fallback=None if configured["group"] else group)
         group = None if group == label else group
@@ -78,7 +82,7 @@ class _ColumnFinder:
         """Return the column that the options name for `role`, or else the one used in training."""
         if name := getattr(self.options, role):
             return self._claim_column(self._require_column(name, role))
-        name = getattr(self.training_columns, role)
+        name = getattr(self.training_columns, role, None)
         return self._claim_column(self._match_training_header(name)) if name else None
 
     def find_configured_text(self) -> list[str]:
@@ -108,7 +112,7 @@ class _ColumnFinder:
         return names
 
     def find_by_name(self, role: str, predicate: Callable[[str], bool] = bool) -> str | None:
-        if getattr(self.options, role) is False or (role != "id" and self.training_columns.headers):
+        if getattr(self.options, role) is False:
             return None
         return self._claim_column(next(iter(self._match_conventional_names(role, predicate)), None))
 

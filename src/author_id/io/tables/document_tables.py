@@ -46,7 +46,7 @@ def build_documents(
         ids = raw_ids.mask(raw_ids == "", "row " + ids)
     output_columns = {
         "document": ids,
-        "text": _join_text_columns(table, columns.text or [str(columns.file)], display_path),
+        "text": join_text_columns(table, columns.text or [str(columns.file)], display_path),
     }
 
     if columns.label and label_mode != "ignored":
@@ -86,7 +86,7 @@ def build_documents(
     return documents
 
 
-def _join_text_columns(table: pd.DataFrame, names: list[str], display_path: str) -> pd.Series:
+def join_text_columns(table: pd.DataFrame, names: list[str], display_path: str) -> pd.Series:
     for name in names:
         if (is_not_text := table[name].str.startswith(NON_TEXT_PREFIX)).any():
             raise UserError(

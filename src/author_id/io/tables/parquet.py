@@ -1,7 +1,6 @@
 """Read a Parquet file, or a directory of Parquet parts, as batches of string columns."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import IO, Any
 from urllib.parse import unquote
 
@@ -46,7 +45,7 @@ def iter_parquet_batches(source: File | Directory, batch_rows: int) -> Iterator[
 
 
 def _iter_file_batches(file: File, batch_rows: int, has_own_index: bool) -> Iterator[pd.DataFrame]:
-    with file.open() as stream, _translate_arrow_errors(file):
+    with file.open() as stream:
         parquet = pq.ParquetFile(_make_seekable(file, stream))
         names = [name.replace("__index_level_0__", "index") for name in parquet.schema_arrow.names]
         index = _get_range_index(parquet) if has_own_index else None
@@ -54,6 +53,7 @@ def _iter_file_batches(file: File, batch_rows: int, has_own_index: bool) -> Iter
             yield build_table(names, ([] for _ in names))
         offset = 0
         for batch in parquet.iter_batches(batch_rows):
+            batch.validate(full=True)  # The reader does not check that strings are UTF-8.
             columns = list(map(_convert_arrow_to_text, batch.columns))
             if index is None:
                 yield build_table(names, columns)
@@ -75,7 +75,7 @@ def _get_range_index(parquet: pq.ParquetFile) -> pd.RangeIndex | None:
 
 def _measure_batches(file: File) -> Iterator[tuple[int, int]]:
     """Yield byte and row counts that sum to the decoded size, without expanding dictionaries."""
-    with file.open() as stream, _translate_arrow_errors(file):
+    with file.open() as stream:
         source = _make_seekable(file, stream)
         metadata = pq.read_metadata(source)
         for group_index in range(metadata.num_row_groups):
@@ -108,16 +108,6 @@ def _measure_array(array: pa.Array) -> int:
 
 def _make_seekable(file: File, stream: IO[bytes]) -> Any:
     return stream if file.size >= 0 else pa.py_buffer(file.read())
-
-
-@contextmanager
-def _translate_arrow_errors(file: File) -> Iterator[None]:
-    try:
-        yield
-    except pa.ArrowException:
-        raise UserError(
-            f"{file.display_path} is not a readable Parquet file; download or save it again."
-        ) from None
 
 
 def _convert_arrow_to_text(column: pa.Array) -> Any:

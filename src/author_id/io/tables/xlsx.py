@@ -38,17 +38,8 @@ def _load_workbook(file: File, data_only: bool) -> Any:
 
     stream = open_zip(file).fp
     assert isinstance(stream, io.BytesIO)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return openpyxl.load_workbook(stream, read_only=True, data_only=data_only)
-    except KeyError, OSError, ValueError, SyntaxError:
-        raise _make_corrupt_workbook_error(file) from None
-
-
-def _make_corrupt_workbook_error(file: File) -> UserError:
-    return UserError(
-        f"{file.display_path} is not a readable workbook; save it again as xlsx or CSV."
-    )
+    with warnings.catch_warnings(action="ignore"):
+        return openpyxl.load_workbook(stream, read_only=True, data_only=data_only)
 
 
 def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
@@ -93,11 +84,11 @@ def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
 
 def _iter_rows(sheet: Any, file: File) -> Iterator[Row]:
     result_rows, length = None, 0
-    for index, cells in enumerate(_iter_cells(sheet, file)):
+    for index, cells in enumerate(_iter_cells(sheet)):
         # openpyxl reads either formulas or their stored results, so a formula needs two readers.
         if result_rows is None and any(cell.data_type == "f" for cell in cells):
             result_sheet = _load_workbook(file, data_only=True)[sheet.title]
-            result_rows = islice(_iter_cells(result_sheet, file), index, None)
+            result_rows = islice(_iter_cells(result_sheet), index, None)
         results = cells if result_rows is None else next(result_rows)
         row = [*map(_format_cell, cells, results, strict=True)]
         # A string is stored once, however many cells repeat it, so the file's size is no bound.
@@ -109,13 +100,10 @@ def _iter_rows(sheet: Any, file: File) -> Iterator[Row]:
         yield row
 
 
-def _iter_cells(sheet: Any, file: File) -> Iterator[Any]:
+def _iter_cells(sheet: Any) -> Iterator[Any]:
     # Many programs store incorrect dimensions, which would truncate the rows.
     sheet.reset_dimensions()
-    try:
-        yield from sheet.iter_rows()
-    except SyntaxError:
-        raise _make_corrupt_workbook_error(file) from None
+    return sheet.iter_rows()
 
 
 def _format_cell(source_cell: Any, cell: Any) -> str:

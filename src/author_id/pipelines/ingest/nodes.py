@@ -23,7 +23,7 @@ def drop_test_labels(raw_test: pd.DataFrame) -> pd.DataFrame:
     validate_unique_ids(raw_test["document"], "test")
     documents = raw_test.drop(columns="label", errors="ignore")
     empty_count = (documents["text"].str.strip() == "").sum()
-    note = f"{empty_count:,} test text(s) are empty; their predictions are the class prior."
+    note = f"{empty_count:,} test text(s) are empty, so they get the prior and no label."
     return add_notes(documents, note) if empty_count else documents
 
 
@@ -35,6 +35,8 @@ def collect_ground_truth(
 ) -> pd.DataFrame:
     """Return the true test labels, from `raw_ground_truth` if present, or else `raw_test`."""
     labels = _get_sorted_labels(documents_train)
+    if "series" in raw_test:
+        raw_test = _collapse_series(raw_test)
     if len(raw_ground_truth.columns):
         columns = get_source_columns(documents_train) or Columns()
         threshold = InputOptions.from_parameters(options).threshold
@@ -73,6 +75,17 @@ def describe_layout(
         "notes": notes,
         "input": prediction_options.model_dump(exclude_defaults=True),
     }
+
+
+def _collapse_series(documents: pd.DataFrame) -> pd.DataFrame:
+    """Return one row for each series, with a label only if its documents agree on one."""
+    rows = pd.DataFrame({"document": documents["series"].unique()}, dtype="str")
+    if "label" in documents:
+        labels = documents[documents["label"] != ""].groupby("series")["label"]
+        rows["label"] = (
+            rows["document"].map(labels.first()[labels.nunique() == 1]).astype("str").fillna("")
+        )
+    return rows
 
 
 def _get_sorted_labels(documents: pd.DataFrame) -> list[str]:

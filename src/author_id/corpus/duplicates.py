@@ -6,11 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from author_id.text.utf8 import convert_to_arrow, get_utf8_buffers
+from author_id.corpus.fingerprints import compute_fingerprints, split_lower_case_words
+from author_id.text.tokens import Tokens
+from author_id.text.utf8 import convert_to_arrow
 from author_id.utils.arrays import find_top_indices
-from author_id.utils.jit import jit_compile
 
-_NGRAM_SIZE = 8
 _MIN_CONTAINMENT = 0.5
 # An 8-gram in more distinct texts than this is boilerplate, such as a licence.
 _MAX_DOCUMENT_FREQUENCY = 20
@@ -19,24 +19,6 @@ _MAX_DOCUMENT_FREQUENCY = 20
 _BYTES_PER_STRIDE, _MAX_STRIDE, _MIN_SAMPLED_NGRAMS = 1000, 16, 8
 _BATCH_ROWS = 20_000
 _MAX_LENGTH_RATIO = 3
-
-_DELIMITER, _WORD_CHARACTER, _IDEOGRAPH = range(3)
-_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_OLDEST_WORD_MULTIPLIER = np.uint64(pow(int(_HASH_MULTIPLIER), _NGRAM_SIZE, 2**64))
-
-
-def _build_byte_classes() -> np.ndarray:
-    """Return the tokenization class of a character for each leading UTF-8 byte."""
-    byte_classes = np.full(256, _WORD_CHARACTER, np.uint8)
-    byte_classes[:128] = [
-        _WORD_CHARACTER if chr(code).isalnum() else _DELIMITER for code in range(128)
-    ]
-    byte_classes[[0xC2, 0xE2]] = _DELIMITER  # Quotes, dashes and spaces.
-    byte_classes[0xE3:0xEA] = _IDEOGRAPH  # Chinese and Japanese.
-    return byte_classes
-
-
-_BYTE_CLASSES = _build_byte_classes()
 
 
 def cluster_duplicates(texts: pa.LargeStringArray) -> np.ndarray:
@@ -109,34 +91,32 @@ def _describe_length_mismatch(train: pa.LargeStringArray, test: pa.LargeStringAr
 def _find_duplicates(texts: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each text's first exact copy, then the (contained, container) index pairs."""
     # Pairs consist of first copies only, and are sorted by descending overlap.
-    data, offsets = get_utf8_buffers(texts)
-    target_stride = int(np.median(np.diff(offsets))) // _BYTES_PER_STRIDE
+    target_stride = int(np.median(pc.binary_length(texts))) // _BYTES_PER_STRIDE
     stride = 1 << (min(max(target_stride, 1), _MAX_STRIDE).bit_length() - 1)
-    text_index_mask = np.uint64((1 << len(texts).bit_length()) - 1)
-
-    # Each word takes two bytes or more; memory pages that are never written are not committed.
-    keys = np.empty(len(data) // 2 + 1, np.uint64)
-    text_hashes, ngram_counts = np.empty(len(texts), np.uint64), np.zeros(len(texts), np.int64)
-    _hash_ngrams(
-        data,
-        offsets,
-        _BYTE_CLASSES,
-        np.uint64(stride - 1),
-        text_index_mask,
-        keys,
-        text_hashes,
-        ngram_counts,
-    )
-
-    _, first_indices, hash_indices = np.unique(text_hashes, return_index=True, return_inverse=True)
-    first_copy_indices = first_indices[hash_indices]
-    is_compared = (first_copy_indices == np.arange(len(texts))) & (
+    words = split_lower_case_words(texts)
+    first_copy_indices = _find_first_copies(texts, words)
+    hashes, offsets = compute_fingerprints(words, stride)
+    text_indices, ngram_counts = np.arange(len(texts)), np.diff(offsets)
+    is_compared = (first_copy_indices == text_indices) & (
         ngram_counts >= min(stride, _MIN_SAMPLED_NGRAMS)
     )
-    keys = keys[: ngram_counts.sum()][np.repeat(is_compared, ngram_counts)]
+    # The low bits of a key hold the index of its text, so that one sort groups the 8-grams.
+    text_index_mask = np.uint64((1 << len(texts).bit_length()) - 1)
+    keys = hashes & ~text_index_mask | np.repeat(text_indices.astype(np.uint64), ngram_counts)
+    keys = keys[np.repeat(is_compared, ngram_counts)]
     return first_copy_indices, *_find_overlapping_pairs(
         *_build_shared_ngram_matrix(keys, text_index_mask, len(texts))
     )
+
+
+def _find_first_copies(texts: pa.LargeStringArray, words: Tokens) -> np.ndarray:
+    """Return the index of the first text with the same `words` or, without any, characters."""
+    buffers = [None, pa.py_buffer(words.offsets * words.ids.itemsize), pa.py_buffer(words.ids)]
+    id_strings = pa.Array.from_buffers(pa.large_binary(), len(texts), buffers)
+    word_keys, text_keys = (x.dictionary_encode().indices.to_numpy() for x in (id_strings, texts))
+    keys = np.where(np.diff(words.offsets) > 0, word_keys, -1 - text_keys)
+    _, first_indices, key_indices = np.unique(keys, return_index=True, return_inverse=True)
+    return first_indices[key_indices]
 
 
 def _build_shared_ngram_matrix(
@@ -180,51 +160,3 @@ def _find_overlapping_pairs(
     )
     order = find_top_indices(containment)
     return contained_indices[order], container_indices[order]
-
-
-@jit_compile
-def _hash_ngrams(
-    data: np.ndarray,
-    offsets: np.ndarray,
-    byte_classes: np.ndarray,
-    sample_mask: np.uint64,
-    text_index_mask: np.uint64,
-    keys: np.ndarray,
-    text_hashes: np.ndarray,
-    ngram_counts: np.ndarray,
-) -> None:
-    """Write each text's hash to `text_hashes`, and its 8-gram hashes and index to `keys`."""
-    recent_word_hashes = np.empty(_NGRAM_SIZE, np.uint64)
-    zero, half_bits = np.uint64(0), np.uint64(32)
-    key_count = 0
-    for text_index in range(len(text_hashes)):
-        word_hash = ngram_hash = text_hash = punctuation_hash = zero
-        word_count, byte_class, end = 0, _DELIMITER, offsets[text_index + 1]
-        for position in range(offsets[text_index], end + 1):
-            byte = data[position] if position < end else 32
-            ends_word = False
-            if byte & 0xC0 != 0x80:
-                ends_word = byte_class == _IDEOGRAPH or byte_classes[byte] != _WORD_CHARACTER
-                byte_class = byte_classes[byte]
-            if ends_word and word_hash != zero:
-                word_hash = (word_hash ^ (word_hash >> half_bits)) * _HASH_MULTIPLIER
-                text_hash = text_hash * _HASH_MULTIPLIER + word_hash
-                ngram_hash = ngram_hash * _HASH_MULTIPLIER + word_hash
-                if word_count >= _NGRAM_SIZE:
-                    ngram_hash -= (
-                        recent_word_hashes[word_count % _NGRAM_SIZE] * _OLDEST_WORD_MULTIPLIER
-                    )
-                recent_word_hashes[word_count % _NGRAM_SIZE] = word_hash
-                word_count += 1
-                word_hash = zero
-                if word_count >= _NGRAM_SIZE and (ngram_hash >> half_bits) & sample_mask == zero:
-                    keys[key_count] = (ngram_hash & ~text_index_mask) | np.uint64(text_index)
-                    key_count += 1
-                    ngram_counts[text_index] += 1
-            if byte_class == _DELIMITER:
-                punctuation_hash = punctuation_hash * _HASH_MULTIPLIER + np.uint64(byte)
-            else:
-                word_hash = (
-                    word_hash + np.uint64(byte | 32 if byte < 128 else byte)
-                ) * _HASH_MULTIPLIER
-        text_hashes[text_index] = text_hash if word_count else punctuation_hash

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from author_id.verification.copies import ReferenceIndex, compute_fingerprints, is_repeated
+from author_id.verification.copies import ReferenceIndex, is_repeated, list_fingerprints
 from author_id.verification.trials import TEXT_SEPARATOR
 
 _SEGMENT_LENGTH = 2_000
@@ -18,7 +18,7 @@ class Side:
     Attributes:
         text: What the methods read: the cleaned text, or a sample of an overlong one.
         length: The character count of the whole cleaned text.
-        fingerprints: The result of `compute_fingerprints` for the whole cleaned text.
+        fingerprints: The result of `list_fingerprints` for the whole cleaned text.
         copied_authors: The reference authors whose text it repeats.
     """
 
@@ -51,7 +51,7 @@ def build_cases(
     texts: list[str], pairs: pd.DataFrame, index: ReferenceIndex, max_lengths: np.ndarray
 ) -> list[Case]:
     """Return a case for each of `pairs`, which refer to the cleaned `texts` by position."""
-    fingerprints = compute_fingerprints(texts)
+    fingerprints = list_fingerprints(texts)
     copied_authors = [*map(index.find_copied_authors, fingerprints)]
 
     def build_side(rows: tuple[int, ...], max_length: int) -> Side:

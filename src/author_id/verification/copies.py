@@ -1,7 +1,6 @@
 """Find the reference authors whose texts a case repeats, without storing those texts."""
 
 import hashlib
-import zlib
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from itertools import pairwise
@@ -10,34 +9,22 @@ from typing import Self
 import numpy as np
 
 from author_id.component import Component
+from author_id.corpus.fingerprints import compute_fingerprints, split_lower_case_words
 from author_id.corpus.labels import normalise_label
 from author_id.corpus.pairs import Pairs
-from author_id.text.splitting import split_words
 from author_id.utils.array_checks import check_array, check_indices
 from author_id.utils.diagnostics import get_notes
-from author_id.utils.parallel import split_row_ranges
 
-# Fingerprints are stored in model archives, so these three values are part of the file format.
-_ORDER, _SAMPLING_STRIDE, _MULTIPLIER = 8, 4, np.uint64(0x9E3779B97F4A7C15)
+# Saved verifiers store one in this many fingerprints, so the value is part of the archive format.
+_STRIDE = 4
 # This many shared fingerprints are about 80 words of verbatim text.
 _MIN_SHARED_COUNT = 20
-_BATCH_CHARACTERS = 4_000_000
 
 
-def compute_fingerprints(texts: Sequence[str]) -> list[np.ndarray]:
-    """Return the sorted hashes of a fixed sample of each text's word 8-grams."""
-    fingerprints = []
-    for rows in split_row_ranges(np.cumsum([0, *map(len, texts)]), _BATCH_CHARACTERS):
-        words = split_words(texts[rows]).rewrite(lambda x: x.lower() if x[0].isalnum() else None)
-        codes = np.array([zlib.crc32(word.encode()) for word in words.types], np.uint64)
-        padded = np.pad(codes[words.ids], (0, _ORDER))
-        hashes = np.zeros(len(words.ids), np.uint64)
-        for shift in range(_ORDER):
-            hashes = (hashes + padded[shift : shift + len(hashes)]) * _MULTIPLIER
-        for start, stop in pairwise(words.offsets.tolist()):
-            row = hashes[start : max(start, stop - _ORDER + 1)]
-            fingerprints.append(np.unique(row[(row >> np.uint64(32)) % _SAMPLING_STRIDE == 0]))
-    return fingerprints
+def list_fingerprints(texts: Sequence[str]) -> list[np.ndarray]:
+    """Return the sorted fingerprints of each of `texts`."""
+    hashes, offsets = compute_fingerprints(split_lower_case_words(texts), _STRIDE)
+    return [np.unique(hashes[start:stop]) for start, stop in pairwise(offsets)]
 
 
 def is_repeated(fingerprints: np.ndarray, others: np.ndarray) -> bool:
@@ -62,7 +49,7 @@ class ReferenceIndex(Component):
         self.document_count_, self.pair_count_ = len(documents), len(reference.table)
         self.sha256_ = compute_sha256(sorted(raw.documents["text"]))
         self.notes_, self.version_ = get_notes(documents), version("author-id")
-        fingerprints = compute_fingerprints(documents["text"].tolist())
+        fingerprints = list_fingerprints(documents["text"].tolist())
         hashes = np.concatenate(fingerprints)
         authors = np.repeat(documents["author"].to_numpy(np.int32), [*map(len, fingerprints)])
         unique, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)

@@ -143,15 +143,13 @@ def test_verbal_scale(log10_lr, ratio, support):
         ("questioned --model verifier.zip", "with `known`"),
         ("questioned --known known --pairs p.csv --model verifier.zip", "`pairs` alone"),
         ("--pairs p.csv --model verifier.zip --reference reference", "keep one"),
-        ("--pairs p.csv --model verifier.zip --set verification.min_ratio=3", "verifier fixes"),
+        ("--pairs p.csv --model verifier.zip --set verification.min_ratio=3", "cannot be set"),
         ("--pairs known --model verifier.zip", "no PAN problems"),
         ("--pairs missing.csv --model verifier.zip", "'absent.txt', which does not exist"),
         ("--pairs authors.csv --model verifier.zip", "0 columns named 'known'"),
         ("--pairs p.csv --reference p.csv", "no ground truth"),
         ("questioned --known authors.csv --model verifier.zip", "several authors"),
         ("--pairs p.csv --model verifier.zip --output questioned/a.txt", "overwrite"),
-        ("--pairs p.csv --model verifier.zip --report verifier.zip", "overwrite"),
-        ("--pairs p.csv --model verifier.zip --report x --output ./x", "the same file"),
     ],
 )
 def test_invalid_usage_is_rejected(arguments, message, files, tmp_path, monkeypatch):

@@ -43,10 +43,6 @@ class _PairsInput(AbstractDataset[None, Pairs]):
                 paths += list_referenced_paths(path, self._options)
         return paths
 
-    def settings(self) -> Any:
-        """Return the values, other than the contents of `sources`, that determine `load`."""
-        return self._paths, self._options.model_dump()
-
     def save(self, data: None) -> None:
         raise DatasetError("Raw inputs are read-only.")
 

@@ -7,7 +7,8 @@ from tests.support import generate_corpus, invoke_cli
 
 
 def test_explain_colours_words_and_escapes_control_sequences(trained):
-    text = "The gull [red]and[/red] :smile: the \x1b]0;title\x07 tide, the barley."
+    text = "The gull [red]and[/red] :smile: the \x1b]0;title\x07 tide, the barley. "
+    text += " ".join(generate_corpus(12)["text"][::3])
     environment = {"FORCE_COLOR": "1", "TERM": "xterm-256color", "NO_COLOR": None}
     output = invoke_cli("explain", "--text", text, "--data-dir", trained, env=environment).stdout
     assert re.search(r"48;5;\d+mgull\x1b", output)

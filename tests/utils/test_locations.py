@@ -189,7 +189,8 @@ def test_submission_is_rejected_for_every_file_that_train_reads(home, name):
     (home / "vectors.txt").write_text("sea 1 2\n")
     (home / "sample_submission.csv").write_text("id,coast,field,town\nt1000-0,1,0,0\n")
     inputs = home / "train.csv", "--test", home / "test.csv", "--answers", home / "answers.csv"
-    assert_rejected(home, "train", *inputs, "--env=~/env", f"--submission=~/{name}")
+    (home / "link.csv").hardlink_to(home / name)
+    assert_rejected(home, "train", *inputs, "--env=~/env", "--submission=~/link.csv")
 
 
 def test_catalog_resolves_data_dir(home):

@@ -13,6 +13,8 @@ from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from author_id.utils.escaping import escape_control_characters
 
 if TYPE_CHECKING:
@@ -46,12 +48,14 @@ _STYLE: dict[Any, Any] = {
 }
 # A PNG has no viewer to supply fonts for Chinese, Japanese and Korean.
 _CJK_FONTS = ("Noto Sans CJK JP", "Malgun Gothic", "Apple SD Gothic Neo", "NanumGothic")
-_LINK_START = re.compile(r"""<a [^>]*xlink:href=(["'])(.*?)\1[^>]*>""", re.DOTALL)
-_TITLE = re.compile(r"<g>(<title>(.*?)</title>)", re.DOTALL)
-# A touch screen shows no `<title>`, so the page's styles show this copy while its point has focus.
-_FOCUSABLE_TITLE = (
-    r'<g tabindex="-1">\1<foreignObject width="100%" height="100%"><p>\2</p></foreignObject>'
+# A touch screen shows no `<title>`, so the page's styles display a copy while the point has focus.
+_TOOLTIP = (
+    '<g tabindex="-1"><title>{text}</title>'
+    '<circle cx="{x:.1f}" cy="{y:.1f}" r="7" fill="none" pointer-events="all"/>'
+    '<foreignObject x="{left:.0f}" y="{top:.0f}" width="{width}" height="120" display="none">'
+    "<p>{text}</p></foreignObject></g>"
 )
+_TOOLTIP_OFFSET = 44
 _GENERATED_GROUP_ID = re.compile(r'(?<=<g) id="\w+_\d+"')
 # Matplotlib's settings are global to the process.
 _RENDER_LOCK = threading.Lock()
@@ -61,8 +65,7 @@ _RENDER_LOCK = threading.Lock()
 class Chart:
     """A function that draws on Matplotlib axes, with the size of the image.
 
-    The URL of an artist (`url=`, or `urls=` for the points of a scatter plot) becomes its
-    tooltip in the SVG.
+    The `urls=` of the points of a scatter plot become their tooltips in the SVG.
 
     Attributes:
         description: The text for screen readers.
@@ -89,21 +92,18 @@ class Chart:
 
     def to_html(self) -> str:
         """Return a `<figure>`, with a second rendering for screens where the text would shrink."""
-        charts = [self]
-        if self.width > NARROW_WIDTH:
-            charts.append(replace(self, width=NARROW_WIDTH))
-        images = "".join(_TITLE.sub(_FOCUSABLE_TITLE, chart.to_svg()) for chart in charts)
-        return f'<figure style="--width:{self.width}px">{images}</figure>'
+        narrow = replace(self, width=NARROW_WIDTH).to_svg() if self.width > NARROW_WIDTH else ""
+        return f'<figure style="--width:{self.width}px">{self.to_svg()}{narrow}</figure>'
 
     @cached_property
     def _svg(self) -> str:
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        svg = self._render({}, format="svg", metadata=metadata).decode()
-        svg = _LINK_START.sub(r"<g><title>\2</title>", svg).replace("</a>", "</g>")
+        content, tooltips = self._render({}, format="svg", metadata=metadata)
+        body = content.decode().partition("<svg")[2].rpartition("</svg>")[0]
         # Several charts share one page, where ids must be unique.
-        svg = _GENERATED_GROUP_ID.sub("", svg.partition("<svg")[2])
+        body = _GENERATED_GROUP_ID.sub("", body)
         return escape_control_characters(
-            f'<svg role="img" aria-label="{escape(self.description)}"{svg}'
+            f'<svg role="img" aria-label="{escape(self.description)}"{body}{tooltips}</svg>'
         )
 
     def to_png(self) -> bytes:
@@ -111,9 +111,10 @@ class Chart:
         from matplotlib.font_manager import get_font_names
 
         fonts = ["DejaVu Sans", *sorted(set(_CJK_FONTS).intersection(get_font_names()))]
-        return self._render({"font.family": fonts}, format="png", dpi=2 * _PIXELS_PER_INCH)
+        return self._render({"font.family": fonts}, format="png", dpi=2 * _PIXELS_PER_INCH)[0]
 
-    def _render(self, style: dict[Any, Any], **save_options: Any) -> bytes:
+    def _render(self, style: dict[Any, Any], **save_options: Any) -> tuple[bytes, str]:
+        """Return the image, and the SVG elements of its tooltips."""
         import matplotlib
         from matplotlib.figure import Figure
 
@@ -132,6 +133,20 @@ class Chart:
                     1 - right / self.width,
                     1 - top / self.height,
                 )
-            self.draw(figure.add_subplot())
+            self.draw(axes := figure.add_subplot())
+            points = []
+            for collection in axes.collections:
+                points += zip(
+                    collection.get_urls(), np.asarray(collection.get_offsets()), strict=False
+                )
+                collection.set_urls([None])
             figure.savefig(stream := io.BytesIO(), **save_options)
-        return stream.getvalue()
+        tooltips = (_format_tooltip(axes, text, point) for text, point in points if text)
+        return stream.getvalue(), "".join(tooltips)
+
+
+def _format_tooltip(axes: Axes, text: str, point: np.ndarray) -> str:
+    width, height = axes.figure.bbox.size
+    x, y = axes.transData.transform(point) * (1, -1) + (0, height)
+    left, top = min(max(x - NARROW_WIDTH / 2, 0), width - NARROW_WIDTH), max(y - _TOOLTIP_OFFSET, 0)
+    return _TOOLTIP.format(text=escape(text), x=x, y=y, left=left, top=top, width=NARROW_WIDTH)

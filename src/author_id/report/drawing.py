@@ -108,7 +108,7 @@ def scatter_groups(
             marker=_MARKERS[marker_index],
             alpha=_POINT_OPACITY,
             linewidths=0,
-            urls=[escape_control_characters(tooltips[row]) for row in rows],
+            urls=[tooltips[row] for row in rows],
         )
     if len(names) > len(COLOURS) * len(_MARKERS):
         return {}

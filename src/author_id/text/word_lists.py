@@ -70,7 +70,7 @@ def parse_stop_words(text: str, source: str = "the stop words") -> list[str]:
 
 
 def _read_text(path: str | Path) -> str:
-    from author_id.utils.filesystems import open_input
+    from author_id.utils.files import open_input
 
     try:
         with open_input(path) as file:

@@ -16,8 +16,7 @@ from fsspec.utils import infer_compression
 
 from author_id.errors import UserError, format_names
 from author_id.io.entries import DOCUMENTATION_PATTERN, is_system_file
-from author_id.utils.files import open_atomic
-from author_id.utils.filesystems import open_input
+from author_id.utils.files import open_atomic, open_input
 from author_id.utils.redaction import redact_location
 
 NO_FILE_MESSAGE = (

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from author_id.text.boilerplate import BoilerplateStripper, strip_boilerplate
+from author_id.text.boilerplate import BoilerplateStripper
 from author_id.text.removals import get_removals
 from author_id.utils.diagnostics import get_notes
 
@@ -15,6 +15,11 @@ TITLE_PAGE = (
     "THE FERRY\n\nA Tale of the Islands\n\nby\n\nAnn Marsh\n\nLondon: Hale & Sons, 1881\n\n"
 )
 CONTENTS = "CONTENTS\n\n I. In which we sail\n II. The fog lifts\n\n III. What we found there\n\n"
+
+
+def strip_boilerplate(text):
+    table = pd.DataFrame({"text": [text]})
+    return BoilerplateStripper().fit(table[:0]).transform(table)["text"][0]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -101,14 +106,9 @@ def test_removals_are_recorded_per_document_and_reason():
     ]
 
 
-def test_short_text_corpus_strips_only_book_length_texts():
-    short_text, book = f"Free Entry\n\n{BODY}\n\nAnn", (BODY + " ") * 200 + "So it ended."
-    stripper = BoilerplateStripper().fit(pd.DataFrame({"text": [short_text]}))
-    result = stripper.transform(pd.DataFrame({"text": [short_text, TITLE_PAGE + book]}))
-    assert result["text"].tolist() == [short_text, book]
-    assert "1 of 2" in get_notes(result)[0]
-
-
-def test_stripper_removes_byline_from_short_file():
-    table = pd.DataFrame({"text": [f"By Ann Marsh\n\n{BODY}"], "file": ["a.txt"]})
-    assert BoilerplateStripper().fit_transform(table)["text"][0] == BODY
+def test_table_rows_and_files_are_stripped_alike():
+    table = pd.DataFrame({"text": [f"By Ann Marsh\n\n{BODY}", "Call me."]})
+    for each in table, table.assign(file=["a.txt", "b.txt"]):
+        result = BoilerplateStripper().fit_transform(each)
+        assert result["text"].tolist() == [BODY, "Call me."]
+        assert get_notes(result) == ["Removed byline from 1 of 2 texts."]

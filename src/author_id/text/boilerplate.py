@@ -1,13 +1,15 @@
-"""Remove licences, running heads, title pages, bylines and signatures from texts."""
+"""Remove what the author did not write: licences, footers, title pages, labels and bylines."""
 
 import re
 from collections import Counter
+from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from author_id.component import Transformer
-from author_id.text.cleaning import is_document_corpus, replace_texts
+from author_id.text.cleaning import replace_texts
 from author_id.text.front_matter import (
     MAX_FRONT_MATTER_LENGTH,
     has_prose,
@@ -16,13 +18,14 @@ from author_id.text.front_matter import (
     remove_front_matter,
     remove_signature,
 )
-from author_id.text.lengths import LONG_DOCUMENT_CHARACTERS
+from author_id.text.layout import remove_numbered_headings, remove_speaker_labels
+from author_id.text.recurring import find_recurring_lines, remove_lines
 from author_id.text.removals import add_removals
 from author_id.text.running_heads import remove_running_heads
 from author_id.text.views import get_texts
+from author_id.utils.array_checks import check_array
 
-# A longer text is treated as a book, even if the training corpus had short texts.
-_MIN_BOOK_LENGTH = 10 * LONG_DOCUMENT_CHARACTERS
+_MIN_BOOK_LENGTH = 20_000
 # A rule that infers boilerplate from its appearance is skipped if it would remove more than this.
 _MAX_REMOVED_FRACTION = 0.2
 
@@ -36,49 +39,80 @@ _GUTENBERG_END = re.compile(
     r"|E(?i:ND OF (?:TH(?:E|IS) )?PROJECT GUTENBERG(?:['’]s |(?:-tm)? e-?(?:book|text)))"
     r"|[ *]{0,20}(?:START: FULL LICENSE|THE FULL PROJECT GUTENBERG LICENSE))"
 )
+_LINE_BREAK_OR_MARKER = re.compile(r"[\n\r\[*]")
 _ILLUSTRATION = re.compile(r"\[Illustration[^\[\]]{0,500}\]")
+
+type _Result = tuple[str, dict[str, int]]
 
 
 class BoilerplateStripper(Transformer):
-    """Removes licences, running heads, bylines, signatures, and the front matter of books.
+    """Removes recurring lines, licences, front matter, speaker labels, bylines and signatures.
 
-    A book has over 20,000 characters or a Project Gutenberg header. In a short-text corpus, only
-    texts of that length are changed. `get_removals` returns what each document lost.
+    Lines recur if they do so in the training texts, whatever their labels. The other rules read
+    one text at a time. `get_removals` returns what each document lost.
 
     Attributes:
-        is_document_corpus_: Whether the training texts are files or long documents.
+        recurring_hashes_: The hashes of the recurring lines. It is None in a model of format 1
+            or 2, which also keeps speaker labels and numbered headings.
+        strips_short_texts_: False in such a model if it changes only texts as long as a book.
 
     Example:
-        >>> table = pd.DataFrame({"text": ["By Ann\\n\\nWe sailed at dawn."], "file": ["a.txt"]})
+        >>> table = pd.DataFrame({"text": ["By Ann\\n\\nWe sailed at dawn."]})
         >>> BoilerplateStripper().fit_transform(table)["text"].tolist()
         ['We sailed at dawn.']
     """
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
-        self.is_document_corpus_ = is_document_corpus(X)
+        self.fit_transform(X)
         return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def fit_transform(self, X: pd.DataFrame, y: None = None, **resources: object) -> pd.DataFrame:
+        self._clear_caches()
+        self.strips_short_texts_ = True
         texts = get_texts(X, "text")
-        min_length = 0 if self.is_document_corpus_ else _MIN_BOOK_LENGTH
-        results = [_strip(text) if len(text) > min_length else (text, {}) for text in texts]
-        removals = [counts for _, counts in results]
+        results = [_strip(text) for text in texts]
+        hashes = find_recurring_lines([text for text, _ in results])
+        self.recurring_hashes_: np.ndarray | None = np.array(sorted(hashes), np.int64)
+        return self._finish_table(X, texts, results)
+
+    def validate_state(self) -> None:
+        if self.recurring_hashes_ is not None:
+            check_array(self.recurring_hashes_, np.int64, (None,))
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        texts, reads_layout = get_texts(X, "text"), self.recurring_hashes_ is not None
+        min_length = 0 if self.strips_short_texts_ else _MIN_BOOK_LENGTH
+        results = [
+            _strip(text, reads_layout) if len(text) > min_length else (text, {}) for text in texts
+        ]
+        return self._finish_table(X, texts, results)
+
+    @cached_property
+    def _hashes(self) -> frozenset[int]:
+        return frozenset(() if self.recurring_hashes_ is None else self.recurring_hashes_.tolist())
+
+    def _finish_table(
+        self, X: pd.DataFrame, texts: list[str], results: list[_Result]
+    ) -> pd.DataFrame:
+        """Remove the recurring lines from `results`, and record all removals from `texts`."""
+        cleaned = [remove_lines(text, self._hashes) for text, _ in results]
+        removals = [
+            counts | {"recurring lines": count} if (count := len(text) - len(rest)) else counts
+            for (text, counts), rest in zip(results, cleaned, strict=True)
+        ]
         if not any(removals):
             return X
         reason_counts = Counter(reason for counts in removals for reason in counts)
         summary = ", ".join(f"{reason} from {count:,}" for reason, count in reason_counts.items())
         note = f"Removed {summary} of {len(texts):,} texts."
-        cleaned = [text for text, _ in results]
         return add_removals(replace_texts(X, texts, cleaned, note), texts, removals)
 
 
-def strip_boilerplate(text: str) -> str:
-    """Return `text` without boilerplate, or unchanged if it has none."""
-    return _strip(text)[0]
-
-
-def _strip(text: str) -> tuple[str, dict[str, int]]:
+def _strip(text: str, reads_layout: bool = True) -> _Result:
     """Return `text` without boilerplate, and the number of removed characters by reason."""
+    # Most short texts are one line, in which only these explicit markers can match.
+    if not _LINE_BREAK_OR_MARKER.search(text):
+        return text, {}
     body = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
     body = body.lstrip("\ufeff").strip()
     removals = {}
@@ -94,6 +128,8 @@ def _strip(text: str) -> tuple[str, dict[str, int]]:
     is_book = bool(removals) or len(body) > _MIN_BOOK_LENGTH
     apply_rule("illustration captions", _ILLUSTRATION.sub("", body), 1)
     apply_rule("running heads", remove_running_heads(body), _MAX_REMOVED_FRACTION)
+    if reads_layout:
+        apply_rule("speaker labels and stage directions", remove_speaker_labels(body), 1)
     if has_prose(body):
         if is_book:
             apply_rule("front matter", remove_front_matter(body), _MAX_REMOVED_FRACTION)
@@ -101,6 +137,8 @@ def _strip(text: str) -> tuple[str, dict[str, int]]:
             apply_rule("byline", remove_byline(body), 1)
         without_signature = remove_closing_headings(body) if is_book else remove_signature(body)
         apply_rule("signature", without_signature, _MAX_REMOVED_FRACTION)
+    if reads_layout:
+        apply_rule("headings", remove_numbered_headings(body), _MAX_REMOVED_FRACTION)
     return (body if removals else text), removals
 
 

@@ -4,6 +4,7 @@ Lines are compared by their letters alone, so case, punctuation and numbers may 
 functions exchange hashes, because a saved model must not contain its training texts.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from hashlib import blake2b
@@ -16,6 +17,7 @@ _MIN_BLOCK_LETTERS = 15
 # the sum reaches this value. Near duplicates therefore keep their lines.
 _MIN_COPY_WEIGHT = 1.5
 _IGNORED_BYTES = bytes(set(range(128)) - set(f"{ascii_lowercase}\n".encode()))
+_TITLE = re.compile(r".{0,100}[^\W\d]\n\n")
 _IGNORED_MARKS = "‘’“”„«»–—…\xa0"
 
 type _Unit = tuple[range, str]
@@ -75,6 +77,13 @@ def _split_units(text: str) -> list[_Unit]:
     for mark in () if letters.isascii() else _IGNORED_MARKS:
         letters = letters.replace(mark, "")
     keys = letters.encode(errors="replace").translate(None, _IGNORED_BYTES).decode().split("\n")
+    # Lines without letters, such as a rule or a phone number, all count as the same line.
+    keys = [
+        key or "0" * bool(line.strip()) for key, line in zip(keys, text.split("\n"), strict=True)
+    ]
+    # An editor's titles follow a template, so a title is compared by its first letters only.
+    if _TITLE.match(text):
+        keys[0] = keys[0][:_MIN_BLOCK_LETTERS]
     units = [(range(row, row + 1), key) for row, key in enumerate(keys) if key]
     blank_rows = [row for row, key in enumerate(keys) if not key]
     return units + [

@@ -111,7 +111,7 @@ def test_shared_names_do_not_join_texts_of_different_authors():
     clusters = compute("assignments", documents, clusters=3)["cluster"]
     assert adjusted_rand_score(documents["label"], clusters) == 1
     table = compute("zeta", documents, contrast=("coast", "town"))
-    assert table.set_index("word")["is_name"][["babix", "gygix", "gull"]].tolist() == [1, 1, 0]
+    assert {"babix", "gygix", "gull"} & set(table["word"]) == {"gull"}
 
 
 @pytest.mark.parametrize("distance", ["cosine", "burrows"])

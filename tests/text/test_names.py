@@ -2,7 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from author_id.corpus.profile import CorpusProfile
+from author_id.text.name_detection import compute_name_shares
 from author_id.text.names import PLACEHOLDER, NameMasker
+from author_id.text.splitting import split_words
 from author_id.utils.array_checks import InvalidStateError
 from tests.stories import generate_library, generate_names, generate_story
 from tests.support import generate_corpus
@@ -70,6 +73,27 @@ def test_names_that_recur_across_short_works_are_preserved():
     assert NameMasker().fit_transform(articles) is articles
     chapters = articles.assign(group=articles["book"].astype(str))
     assert PLACEHOLDER in NameMasker().fit_transform(chapters)["text"].iloc[0]
+
+
+def test_text_in_one_case_gets_the_same_masks(masker):
+    text = f"Baso {generate_names(0)[0]} bata"
+    assert {mask_text(masker, each).lower() for each in (text, text.lower(), text.upper())} == {
+        "baso ɲ bata"
+    }
+
+
+def test_mixed_corpus_masks_a_fraction_of_the_names():
+    library = generate_library()
+    library.attrs["profile"] = list(CorpusProfile(0.5, long_weight=0.5))
+    names = " ".join(name for seed in range(30) for name in generate_names(seed))
+    masked_count = mask_text(NameMasker().fit(library), names).count(PLACEHOLDER)
+    assert masked_count / len(names.split()) == pytest.approx(0.5, abs=0.15)
+
+
+def test_name_shares_include_names_of_every_work():
+    texts = ["Oh, I saw John and Rose. The rose rose, and the rose fell in the garden at last."] * 5
+    shares = compute_name_shares(split_words(texts), np.arange(5))
+    assert shares[["john", "rose", "oh", "i", "the"]].tolist() == [1, 0.25, 0, 0, 0]
 
 
 def test_when_overrides_the_corpus_type():

@@ -6,8 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from author_id.corpus.profile import add_profile
 from author_id.errors import UserError
 from author_id.text.normalising import Normaliser, normalise_unicode
+from author_id.text.outlines import SurfaceMarks
+from author_id.text.views import SURFACE_COLUMN, Characters, StyleTokens
 from author_id.utils.diagnostics import get_notes
 
 property_settings = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -21,13 +24,9 @@ OTHER_EDITION = (
 )
 
 
-def normalise_short_texts(*texts, **params):
-    return Normaliser(**params).fit_transform(pd.DataFrame({"text": texts}))["text"].tolist()
-
-
-def normalise_documents(*texts, **params):
-    table = pd.DataFrame({"text": texts, "file": "a.txt"})
-    return Normaliser(**params).fit_transform(table)["text"].tolist()
+def normalise_documents(*texts, column="text", closed_set=False, **params):
+    table = add_profile(pd.DataFrame({"text": texts}), closed_set=closed_set)
+    return Normaliser(**params).fit_transform(table)[column].tolist()
 
 
 def test_two_editions_normalise_to_same_paragraphs():
@@ -37,10 +36,20 @@ def test_two_editions_normalise_to_same_paragraphs():
     assert first.count("\n") == first.count("\n\n") * 2 == 2
 
 
-def test_short_texts_preserve_typography_by_default():
-    assert normalise_short_texts(PROSE) == [PROSE]
-    assert normalise_short_texts(PROSE, typography="fold") == normalise_documents(PROSE)
-    assert "“Mr. Hale — " in normalise_documents(PROSE, typography="keep")[0]
+def test_typed_text_moves_to_surface_column():
+    folded = normalise_documents(PROSE)
+    assert normalise_documents(PROSE, column=SURFACE_COLUMN) == [PROSE]
+    assert normalise_documents(PROSE, column=SURFACE_COLUMN, typography="fold") == folded
+    assert normalise_documents(PROSE, typography="fold", closed_set=True) == folded
+
+
+@pytest.mark.parametrize(("typography", "closed_set"), [("keep", False), ("auto", True)])
+def test_kept_typography_and_case_reach_the_ordinary_views(typography, closed_set):
+    table = add_profile(pd.DataFrame({"text": ["“İs It”"]}), closed_set=closed_set)
+    kept, folded = (Normaliser(each).fit_transform(table) for each in (typography, "fold"))
+    assert StyleTokens().transform(kept).to_lists() == [["“", "İs", "It", "”"]]
+    assert SurfaceMarks().transform(kept).to_lists() == [[]]
+    assert Characters().transform(folded).to_lists() == [[*"'is it'"]]
 
 
 @pytest.mark.parametrize("typography", ["keep", "fold"])
@@ -64,8 +73,8 @@ def test_one_paragraph_per_line_equals_blank_line_separators():
 
 def test_short_texts_are_invariant_to_unicode_form_and_whitespace():
     raw_text = "\ufeff " + unicodedata.normalize("NFD", PROSE).replace("\n", " \r\n") + "\x00\t"
-    assert normalise_short_texts(
-        raw_text.replace("We ", "We\xa0").replace("nobody", "no\xadbody")
+    assert normalise_documents(
+        raw_text.replace("We ", "We\xa0").replace("nobody", "no\xadbody"), column=SURFACE_COLUMN
     ) == [PROSE]
 
 
@@ -73,7 +82,10 @@ def test_typography_mode_is_fixed_at_fit_and_reported():
     normaliser = Normaliser().fit(pd.DataFrame({"text": [PROSE * 20]}))
     table = pd.DataFrame({"text": ["“No.”", None], "year": ["007", "8"]}, index=[5, 2])
     result = normaliser.transform(table)
-    assert result.to_dict() == {"text": {5: "'No.'", 2: ""}, "year": {5: "007", 2: "8"}}
+    assert result[["text", "year"]].to_dict() == {
+        "text": {5: "'No.'", 2: ""},
+        "year": {5: "007", 2: "8"},
+    }
     assert "Normalised quotes" in get_notes(result)[0]
     assert table["text"][5] == "“No.”"
     assert not get_notes(table)
@@ -81,7 +93,7 @@ def test_typography_mode_is_fixed_at_fit_and_reported():
 
 def test_unknown_typography_error_lists_valid_values():
     with pytest.raises(UserError, match="'auto', 'keep', 'fold'"):
-        normalise_short_texts("a", typography="flat")
+        normalise_documents("a", typography="flat")
 
 
 @property_settings

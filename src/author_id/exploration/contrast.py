@@ -6,14 +6,18 @@ from pydantic import PositiveInt
 
 from author_id.errors import UserError, format_names
 from author_id.exploration.parameters import validate_parameters
-from author_id.exploration.statistics import compute_keyness, list_names
+from author_id.exploration.statistics import compute_keyness
 from author_id.features.frequent_words import extract_lower_case_words
+from author_id.text.name_detection import MAX_NAME_SHARE, compute_name_shares
+from author_id.text.names import get_work_indices
 from author_id.text.tokens import Tokens
 
 # Kedro warns about a parameter whose annotation is a union, unless it is an alias.
 type GroupPair = str | tuple[str, str] | None
 
 _MAX_DEFAULT_SEGMENT_LENGTH = 2000
+# A word such as "rose" is flagged as `is_name` if at least this share of its uses are names.
+_MIN_FLAGGED_NAME_SHARE = 0.2
 
 
 @validate_parameters
@@ -26,7 +30,8 @@ def contrast_groups(
 ) -> pd.DataFrame:
     """Return the words of the two groups in `contrast` by descending Zeta, or an empty table.
 
-    `attrs` holds the `groups`' names, their `segment_counts` and the `segment_length`.
+    Names are left out. `attrs` holds the `groups`' names, their `segment_counts` and the
+    `segment_length`.
     """
     if contrast is None:
         return pd.DataFrame()
@@ -48,6 +53,7 @@ def contrast_groups(
     )
     count_a, count_b = (group.count_types() for group in groups)
     fraction = count_a.sum() / (count_a.sum() + count_b.sum())
+    name_shares = compute_name_shares(tokens, get_work_indices(samples))[words.types].to_numpy()
     table = pd.DataFrame(
         {
             "word": words.types,
@@ -57,9 +63,9 @@ def contrast_groups(
             "log_likelihood": compute_keyness(count_a, count_b, fraction),
             "count_a": count_a,
             "count_b": count_b,
-            "is_name": pd.Index(words.types).isin(list_names(samples, tokens)),
+            "is_name": name_shares >= _MIN_FLAGGED_NAME_SHARE,
         }
-    )[count_a + count_b > 0]
+    )[(count_a + count_b > 0) & (name_shares <= MAX_NAME_SHARE)]
     table = table.sort_values(["zeta", "log_likelihood"], ascending=False, ignore_index=True)
     table.attrs = {
         "groups": [name_a, name_b],

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import rel_entr
 
 from author_id.exploration.term_counts import CorpusCounts, TermCounts, sum_rows_by_group
-from author_id.text.names import find_names_to_mask
+from author_id.text.name_detection import MAX_NAME_SHARE, compute_name_shares
+from author_id.text.names import get_work_indices
 from author_id.text.tokens import Tokens
 from author_id.utils.arrays import find_top_indices
 
@@ -50,15 +51,9 @@ def count_label_sizes(corpus: CorpusCounts) -> pd.DataFrame:
 
 
 def list_names(passages: pd.DataFrame, tokens: Tokens) -> set[str]:
-    """Return the names that training would mask in `passages`, in lower case."""
-    found = find_names_to_mask(passages, tokens=tokens)
-    if found is None:
-        return set()
-    # "Will" may be a name while "will" is a more frequent word.
-    totals = found.counts.sum(axis=1)
-    margins = pd.Series(np.where(found.is_name, totals, -totals))
-    margins = margins.groupby(np.array([term.lower() for term in found.terms], object)).sum()
-    return set(margins.index[margins > 0])
+    """Return the words that are mostly names, in lower case; `tokens` must keep their case."""
+    shares = compute_name_shares(tokens, get_work_indices(passages))
+    return set(shares.index[shares > MAX_NAME_SHARE])
 
 
 def find_key_terms(corpus: CorpusCounts, names: Collection[str] = ()) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from author_id.text.boilerplate import BoilerplateStripper
 from author_id.text.normalising import Normaliser
 from author_id.text.splitting import locate_tokens, split_words
 from author_id.text.tokens import Tokens
+from author_id.text.views import SURFACE_COLUMN
 from author_id.utils.diagnostics import add_notes, get_notes
 
 # The distance table and the bootstrap take memory quadratic in the number of texts.
@@ -49,9 +50,8 @@ def clean_texts(documents: pd.DataFrame, max_texts: PositiveInt | None) -> pd.Da
     # One label for all texts, as in `chapter_1.txt`, groups nothing.
     if "label" not in documents or documents["label"].nunique() == 1:
         documents = documents.assign(label="")
-    for cleaner in BoilerplateStripper(), Normaliser():
-        documents = cleaner.fit_transform(documents.reset_index(drop=True))
-    return documents
+    documents = BoilerplateStripper().fit_transform(documents.reset_index(drop=True))
+    return Normaliser("fold").fit_transform(documents).drop(columns=SURFACE_COLUMN)
 
 
 @validate_parameters

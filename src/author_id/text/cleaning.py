@@ -2,14 +2,7 @@
 
 import pandas as pd
 
-from author_id.text.lengths import has_long_documents
-from author_id.text.views import get_texts
 from author_id.utils.diagnostics import add_notes
-
-
-def is_document_corpus(table: pd.DataFrame) -> bool:
-    """Return whether `table` contains files or long documents rather than short texts."""
-    return "file" in table.columns or has_long_documents(get_texts(table, "text"))
 
 
 def replace_texts(

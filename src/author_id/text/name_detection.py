@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from author_id.text.splitting import is_unspaced_letter
@@ -19,6 +20,10 @@ _CAPITALISED_FRACTION_RANGE = 0.005, 0.8
 # A run of unspaced letters must be about as distinctive as one word among this many.
 _TERM_PERPLEXITY = 50_000
 MAX_RUN_LENGTH = 4
+# A word with a higher result of `compute_name_shares` is left out of tables.
+MAX_NAME_SHARE = 0.5
+# Above this fraction of capitalised words within sentences, a language capitalises its nouns.
+_MAX_INNER_CAPITAL_FRACTION = 0.18
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,30 @@ class NameCounts:
         totals = counts.sum(axis=1)
         work_counts = totals**2 / counts.multiply(counts).sum(axis=1)
         return float(np.quantile(work_counts, 0.5, weights=totals, method="inverted_cdf"))
+
+
+def compute_name_shares(tokens: Tokens, work_indices: np.ndarray) -> pd.Series:
+    """Return the fraction of each lower-case word's uses that are names, for tables of words.
+
+    Unlike masking, this counts a name that most works share, such as "John": a word is a name
+    where it is capitalised within a sentence. Without that sign, `NameCounts` decides.
+    """
+    follows_word = np.array([each[0].isalpha() or each == "," for each in tokens.types], bool)
+    is_inner = np.append(False, follows_word[tokens.ids])
+    is_inner[tokens.offsets] = False
+    inner_counts = np.bincount(tokens.ids[is_inner[:-1]], minlength=len(tokens.types))
+    is_title = np.array([len(each) > 1 and each.istitle() for each in tokens.types], bool)
+    is_lower = np.array([each.islower() for each in tokens.types], bool)
+    terms, totals = tokens.types, np.where(is_title, inner_counts, tokens.count_types() * is_lower)
+    name_counts = totals * is_title
+    capital_fraction = name_counts.sum() / max(totals.sum(), 1)
+    if not _CAPITALISED_FRACTION_RANGE[0] < capital_fraction < _MAX_INNER_CAPITAL_FRACTION:
+        names = NameCounts.from_tokens(tokens, work_indices)
+        terms, totals = names.terms, names.counts.sum(axis=1)
+        name_counts = totals * names.is_name
+    table = pd.DataFrame({"names": name_counts, "total": totals})
+    sums = table.groupby(np.array([term.lower() for term in terms], object), sort=False).sum()
+    return sums["names"] / sums["total"].clip(lower=1)
 
 
 def join_unspaced_letters(tokens: Tokens, run_length: int) -> tuple[Tokens, np.ndarray]:

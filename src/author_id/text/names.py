@@ -1,30 +1,30 @@
 """Replace names with a placeholder, so that a work's characters cannot decide its author."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import compress, pairwise
 from typing import Literal, Self
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from author_id.component import Transformer
-from author_id.text.lengths import LONG_DOCUMENT_CHARACTERS
+from author_id.corpus.profile import get_profile
 from author_id.text.name_detection import MAX_RUN_LENGTH, NameCounts, join_unspaced_letters
 from author_id.text.splitting import locate_tokens, split_words
 from author_id.text.tokens import Tokens
 from author_id.text.utf8 import convert_to_arrow, get_utf8_buffers
-from author_id.text.views import get_text_column
+from author_id.text.views import PLACEHOLDER, get_text_column
 from author_id.utils.array_checks import check_state
 from author_id.utils.diagnostics import add_notes
 from author_id.utils.parallel import split_row_ranges
 
-# One rare capital letter: every view reads it as a capitalised word.
-PLACEHOLDER = "Ɲ"
-
-# In shorter works, such as news articles, names that recur in this many works are evidence.
-_LONG_WORK_CHARACTERS, _MIN_RECURRING_WORK_COUNT = 8000, 8
+# In short works such as news articles, names that recur in many works are evidence. Masking fades
+# in as works grow over this range of characters, or as a name's works fall over this range.
+_WORK_LENGTH_RANGE, _WORK_COUNT_RANGE = (6000, 10_000), (6, 10)
 _BATCH_BYTES = 1_000_000
 
 
@@ -36,7 +36,8 @@ class NameMasker(Transformer):
 
     Args:
         when: "auto" masks in a long-document corpus, unless its works are short and their names
-            recur from work to work. "always" and "never" override that.
+            recur from work to work. Between those cases it masks a fraction of the names.
+            "always" and "never" override that.
         fields: The columns to mask, where the table has them.
     """
 
@@ -50,11 +51,15 @@ class NameMasker(Transformer):
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
         self._clear_caches()
-        names = find_names_to_mask(X, self.when)
+        names, self.masked_fraction_ = _find_names(X, self.when)
         self.is_enabled_ = names is not None
         if names is not None:
-            self.names_ = sorted(compress(names.terms, names.is_name))
-            self.known_words_ = sorted(compress(names.terms, ~names.is_name))
+            # With the lower-case forms, a text that is retyped in one case gets the same masks.
+            known_words = {*compress(names.terms, ~names.is_name)}
+            known_words |= {word.lower() for word in known_words}
+            found = {*compress(names.terms, names.is_name)}
+            self.names_ = sorted(found | {name.lower() for name in found} - known_words)
+            self.known_words_ = sorted(known_words)
             self.is_cased_, self.run_length_ = names.is_cased, names.run_length
         return self
 
@@ -90,10 +95,11 @@ class NameMasker(Transformer):
         if not self.is_enabled_:
             return False
         names, known_words = self._word_sets
-        if word in names:
-            return True
         is_capitalised = self.is_cased_ and word[0].isupper()
-        return is_capitalised and word not in known_words and word.lower() not in known_words
+        is_name = word in names or (
+            is_capitalised and word not in known_words and word.lower() not in known_words
+        )
+        return is_name and _is_sampled(word, self.masked_fraction_)
 
     def _mask_columns(self, columns: list[list[str]]) -> list[pa.Array]:
         # Most rows of `translated` equal those of `text`, and are masked only once.
@@ -115,45 +121,45 @@ class NameMasker(Transformer):
         return frozenset(self.names_), frozenset(self.known_words_)
 
 
-def find_names_to_mask(
-    passages: pd.DataFrame, when: str = "auto", tokens: Tokens | None = None
-) -> NameCounts | None:
-    """Return the names that `NameMasker(when)` masks in `passages`, or None if it masks nothing.
+def find_names_to_mask(passages: pd.DataFrame) -> NameCounts | None:
+    """Return the names that `NameMasker()` masks in `passages`, or None if it masks nothing."""
+    names, fraction = _find_names(passages, "auto")
+    if names is None or fraction == 1:
+        return names
+    is_sampled = np.array([_is_sampled(term, fraction) for term in names.terms], bool)
+    return replace(names, is_name=names.is_name & is_sampled)
 
-    Pass `tokens` if the texts are already split into words.
-    """
-    if when == "never" or (when == "auto" and not has_long_source_documents(passages)):
-        return None
+
+def _find_names(passages: pd.DataFrame, when: str) -> tuple[NameCounts | None, float]:
+    """Return the names in `passages` and the fraction of them to mask; None if that is zero."""
+    fraction = get_profile(passages).long_weight if when == "auto" else float(when == "always")
+    if not fraction:
+        return None, 0.0
     texts, work_indices = get_text_column(passages, "text"), get_work_indices(passages)
-    names = NameCounts.from_tokens(split_words(texts) if tokens is None else tokens, work_indices)
-    is_masked = (
-        when == "always"
-        or np.median(np.bincount(work_indices, texts.str.len().fillna(0))) > _LONG_WORK_CHARACTERS
-        or names.compute_typical_work_count() < _MIN_RECURRING_WORK_COUNT
-    )
-    return names if is_masked else None
+    names = NameCounts.from_tokens(split_words(texts), work_indices)
+    if when == "auto":
+        work_lengths = np.bincount(work_indices, texts.str.len().fillna(0))
+        fraction *= float(
+            max(
+                np.interp(np.median(work_lengths), _WORK_LENGTH_RANGE, (0, 1)),
+                np.interp(names.compute_typical_work_count(), _WORK_COUNT_RANGE, (1, 0)),
+            )
+        )
+    return names if fraction else None, fraction
 
 
-def has_long_source_documents(passages: pd.DataFrame) -> bool:
-    """Return whether `passages` come from a long-document corpus."""
-    lengths = passages["text"].str.len().fillna(0).to_numpy()
-    document_lengths = np.bincount(_get_document_indices(passages), lengths)
-    return bool(np.median(document_lengths) > LONG_DOCUMENT_CHARACTERS)
+def _is_sampled(word: str, fraction: float) -> bool:
+    """Return True for a fixed pseudo-random `fraction` of all words, whatever their case."""
+    return fraction == 1 or crc32(word.lower().encode()) < fraction * 2**32
 
 
 def get_work_indices(passages: pd.DataFrame) -> np.ndarray:
     """Return the index of each row's work: its `group` if that is not blank, else its document."""
-    document_indices = _get_document_indices(passages)
+    document_indices = pd.factorize(passages.get("document", np.arange(len(passages))))[0]
     if "group" not in passages:
         return document_indices
     group_indices = pd.factorize(passages["group"].mask(passages["group"] == ""))[0]
     return pd.factorize(np.where(group_indices < 0, -1 - document_indices, group_indices))[0]
-
-
-def _get_document_indices(passages: pd.DataFrame) -> np.ndarray:
-    if "document" not in passages:
-        return np.arange(len(passages))
-    return pd.factorize(passages["document"])[0]
 
 
 def _replace_tokens(

@@ -7,11 +7,11 @@ from typing import Self
 import pandas as pd
 
 from author_id.component import Transformer
+from author_id.corpus.profile import get_profile
 from author_id.errors import UserError, format_names
-from author_id.text.cleaning import is_document_corpus, replace_texts
+from author_id.text.cleaning import replace_texts
 from author_id.text.running_heads import SENTENCE_ENDS
-from author_id.text.typography import is_typed_by_authors
-from author_id.text.views import get_texts
+from author_id.text.views import SURFACE_COLUMN, get_texts
 
 PARAGRAPH_BREAK = "\n\n"
 _TYPOGRAPHY_MODES = ("auto", "keep", "fold")
@@ -60,19 +60,19 @@ _SPACING_REPLACEMENTS = {
 
 
 class Normaliser(Transformer):
-    """Normalises Unicode and whitespace, and in long documents also line wraps and typography.
+    """Normalises Unicode, whitespace, line wraps and typography.
 
-    Typography is a valid feature if all texts come from one source, but leaks the label if each
-    author comes from a different edition.
+    Typography and letter case are real habits, but an edition or a keyboard changes them. The
+    text as typed therefore moves to `SURFACE_COLUMN`, which only a bounded member reads.
 
     Args:
-        typography: "fold" normalises quotes, dashes, italics and spacing, "keep" preserves them,
-            and "auto" normalises them in files and long documents, unless those show that their
-            authors typed them.
+        typography: "auto" does that, or acts as "keep" for a closed set. "fold" leaves only the
+            letter case in `SURFACE_COLUMN`. "keep" leaves everything in the text.
 
     Attributes:
         normalises_typography_: Whether `transform` normalises typography.
         unwraps_lines_: Whether `transform` joins the lines of each paragraph.
+        adds_surface_: Whether `transform` adds `SURFACE_COLUMN`.
 
     Example:
         >>> table = pd.DataFrame({"text": ["“Wait--no.”"]})
@@ -89,25 +89,28 @@ class Normaliser(Transformer):
                 f"`typography` must be one of {format_names(_TYPOGRAPHY_MODES)}; "
                 f"got {self.typography!r}."
             )
-        has_documents = is_document_corpus(X)
-        self.normalises_typography_ = self.typography == "fold" or (
-            self.typography == "auto"
-            and has_documents
-            and not is_typed_by_authors(get_texts(X, "text"))
+        keeps_typography = self.typography == "keep" or (
+            self.typography == "auto" and get_profile(X).closed_set
         )
-        self.unwraps_lines_ = has_documents or self.normalises_typography_
+        # A model of format 1 or 2 can have other combinations of these three.
+        self.normalises_typography_ = self.adds_surface_ = not keeps_typography
+        self.unwraps_lines_ = True
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         texts = get_texts(X, "text")
-        cleaned = map(normalise_unicode, texts)
+        cleaned = typed = [*map(normalise_unicode, texts)]
         if self.normalises_typography_:
-            cleaned = map(normalise_typography, cleaned)
-            note = f"Normalised quotes, dashes, italics and spacing (typography={self.typography})."
+            cleaned = [*map(normalise_typography, typed)]
+            note = "Normalised quotes, dashes, italics and spacing"
         else:
-            cleaned = map(unwrap_lines, cleaned) if self.unwraps_lines_ else cleaned
-            note = f"Preserved quotes, dashes and italics (typography={self.typography})."
-        return replace_texts(X, texts, list(cleaned), note)
+            cleaned = [*map(unwrap_lines, typed)] if self.unwraps_lines_ else typed
+            note = "Preserved quotes, dashes, italics and letter case as evidence"
+        result = replace_texts(X, texts, cleaned, f"{note} (typography={self.typography}).")
+        if self.adds_surface_:
+            is_folded = self.typography == "fold"
+            result[SURFACE_COLUMN] = result["text"] if is_folded else pd.array(typed, "str")
+        return result
 
 
 def normalise_unicode(text: str) -> str:

@@ -3,9 +3,12 @@
 import unicodedata
 
 import numpy as np
+import pandas as pd
 
 from author_id.component import Transformer
+from author_id.text.splitting import split_characters
 from author_id.text.tokens import Tokens
+from author_id.text.views import SURFACE_COLUMN
 
 _RUN_TOKEN = "a"
 
@@ -21,14 +24,31 @@ class Punctuation(Transformer):
     """
 
     def transform(self, X: Tokens) -> Tokens:
-        classes = X.rewrite(_classify_character)
-        run_id = classes.types.index(_RUN_TOKEN) if _RUN_TOKEN in classes.types else -1
-        in_run = classes.ids == run_id
-        starts_token = np.ones(len(in_run) + 1, bool)
-        starts_token[1:-1] = ~(in_run[1:] & in_run[:-1])
-        starts_token[X.offsets] = True
-        positions = np.flatnonzero(starts_token[:-1])
-        return Tokens(classes.ids[positions], np.searchsorted(positions, X.offsets), classes.types)
+        return _merge_runs(X.rewrite(_classify_character))
+
+
+class SurfaceMarks(Transformer):
+    """Like `Punctuation` for the text as it was typed, but keeps the spaces next to a mark.
+
+    The view is empty if the cleaner `normalise` keeps typography in the text.
+
+    Example:
+        >>> table = pd.DataFrame({"surface_text": ["“No, not I”"]})
+        >>> "".join(SurfaceMarks().transform(table).to_lists()[0])
+        '“Aa, a A”'
+    """
+
+    def transform(self, X: pd.DataFrame) -> Tokens:
+        characters = split_characters(X[SURFACE_COLUMN] if SURFACE_COLUMN in X else [""] * len(X))
+        classes = characters.rewrite(
+            lambda each: each if each == " " else _classify_character(each)
+        )
+        in_run = _find_token(classes, _RUN_TOKEN)
+        joins_words = _find_token(classes, " ")
+        joins_words[1:-1] &= in_run[:-2] & in_run[2:]
+        # A row has no space at either end, so the neighbours are in the same row.
+        ids = np.where(joins_words, np.roll(classes.ids, 1), classes.ids)
+        return _merge_runs(Tokens(ids, classes.offsets, classes.types))
 
 
 class Stubs(Transformer):
@@ -47,6 +67,21 @@ class Stubs(Transformer):
 
     def transform(self, X: Tokens) -> Tokens:
         return X.rewrite(lambda token: token[: self.length].lower())
+
+
+def _find_token(tokens: Tokens, token: str) -> np.ndarray:
+    return tokens.ids == (tokens.types.index(token) if token in tokens.types else -1)
+
+
+def _merge_runs(classes: Tokens) -> Tokens:
+    """Replace consecutive `_RUN_TOKEN`s in a row by one."""
+    in_run = _find_token(classes, _RUN_TOKEN)
+    starts_token = np.ones(len(in_run) + 1, bool)
+    starts_token[1:-1] = ~(in_run[1:] & in_run[:-1])
+    starts_token[classes.offsets] = True
+    positions = np.flatnonzero(starts_token[:-1])
+    offsets = np.searchsorted(positions, classes.offsets)
+    return Tokens(classes.ids[positions], offsets, classes.types)
 
 
 def _classify_character(character: str) -> str:

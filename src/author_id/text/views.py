@@ -11,6 +11,11 @@ from author_id.text.language import is_english
 from author_id.text.splitting import split_characters, split_words
 from author_id.text.tokens import Tokens
 
+# The cleaner `normalise` adds this column, the text as it was typed, unless it keeps typography.
+SURFACE_COLUMN = "surface_text"
+# One rare capital letter, which stands for a name. Every view reads it as a capitalised word.
+PLACEHOLDER = "Ɲ"
+
 
 def get_texts(passages: pd.DataFrame, field: str) -> list[str]:
     """Return the column `field` as strings, with "" for a missing value."""
@@ -26,8 +31,18 @@ def get_text_column(passages: pd.DataFrame, field: str) -> pd.Series:
     return passages[field]
 
 
+def _fold_case(tokens: Tokens, passages: pd.DataFrame) -> Tokens:
+    """Return `tokens` in lower case if `SURFACE_COLUMN` holds the case for a bounded member."""
+    if SURFACE_COLUMN not in passages:
+        return tokens
+    # The slice keeps a character one character: "İ" has two in lower case.
+    return tokens.rewrite(
+        lambda token: token if token == PLACEHOLDER else token.lower()[: len(token)]
+    )
+
+
 class Characters(Transformer):
-    """Splits texts into characters.
+    """Splits texts into characters, in lower case unless typography is kept.
 
     Args:
         field: The column to tokenize.
@@ -41,11 +56,11 @@ class Characters(Transformer):
         self.field = field
 
     def transform(self, X: pd.DataFrame) -> Tokens:
-        return split_characters(get_text_column(X, self.field))
+        return _fold_case(split_characters(get_text_column(X, self.field)), X)
 
 
 class StyleTokens(Transformer):
-    """Splits texts into words and punctuation, preserving case and stop words.
+    """Splits texts into words and punctuation, in lower case unless typography is kept.
 
     Args:
         field: The column to tokenize.
@@ -59,7 +74,7 @@ class StyleTokens(Transformer):
         self.field = field
 
     def transform(self, X: pd.DataFrame) -> Tokens:
-        return split_words(get_text_column(X, self.field))
+        return _fold_case(split_words(get_text_column(X, self.field)), X)
 
 
 class ContentTokens(Transformer):

@@ -1,0 +1,51 @@
+"""A member for evidence that is real but easy to change, such as typography and letter case."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from author_id.models.linear_svm import LinearSVM
+
+# The change in log odds for a unit difference between two margins, below the bound.
+_LOG_ODDS_PER_MARGIN = 1.5
+
+
+class BoundedSVM(LinearSVM):
+    """A linear SVM whose scores are log odds that differ by at most `max_log_odds`.
+
+    They are added to the stacker's output. As an input of the stacker they would get any weight,
+    and an edition that identifies every training text would decide the answer.
+
+    Args:
+        C: The inverse strength of the L2 penalty.
+        epochs: The number of passes over the rows.
+        seed: The seed for the row order.
+        max_log_odds: The most that one passage can change the log odds of two labels.
+    """
+
+    def __init__(
+        self, C: float = 0.5, epochs: int = 3, seed: int = 0, max_log_odds: PositiveFloat = 1.5
+    ) -> None:
+        super().__init__(C, epochs, seed)
+        self.max_log_odds = max_log_odds
+
+    @property
+    def is_offset(self) -> bool:
+        return True
+
+    def find_skip_reason(self, X: Any, y: np.ndarray) -> str | None:
+        return None if X.size else "the other models read typography and letter case in full"
+
+    def fit_cross_scores(
+        self, X: Any, y: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None
+    ) -> np.ndarray:
+        return self._bound_margins(super().fit_cross_scores(X, y, folds, groups))
+
+    def scores(self, X: Any) -> np.ndarray:
+        return self._bound_margins(super().scores(X))
+
+    def _bound_margins(self, margins: np.ndarray) -> np.ndarray:
+        # Measured from the mean, all the likely labels would be at the bound and so tie.
+        log_odds = _LOG_ODDS_PER_MARGIN * (margins - margins.max(axis=1, keepdims=True))
+        return self.max_log_odds * np.tanh(log_odds / self.max_log_odds)

@@ -58,9 +58,12 @@ _FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 # The same two tables for format 2.
-_FORMAT_2_RENAMES: dict[str, Mapping[str, str | None]] = {}
+_FORMAT_2_RENAMES: dict[str, Mapping[str, str | None]] = {
+    "boilerplate_stripper": {"is_document_corpus_": "strips_short_texts_"},
+}
 _FORMAT_2_DEFAULTS: dict[str, dict[str, Any]] = {
     "boilerplate_stripper": {"recurring_hashes_": None},
+    "ensemble": {"offset_names_": []},
     "name_masker": {"masked_fraction_": 1.0},
     "normaliser": {"adds_surface_": False},
 }

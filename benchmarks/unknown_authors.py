@@ -22,6 +22,7 @@ from benchmarks.excerpts import (
     load_documents,
     sample_excerpts,
 )
+from benchmarks.message_splits import assign_series, load_emails, split_messages
 
 CANDIDATE_COUNTS = (3, 8)
 SEEDS = range(100, 105)
@@ -115,7 +116,33 @@ def report_madison() -> bool:
     return absent["confidence"].max() < 0.95 and madison_count == len(disputed)
 
 
-REPORTS = {"candidates": report_candidates, "non_text": report_non_text, "madison": report_madison}
+def report_emails() -> bool:
+    emails, has_passed = load_emails(is_development=False), True
+    print("Candidates  Emails  Outsiders rejected  Candidates rejected  Outsiders at 0.99 or more")
+    for candidate_count in (5, 20):
+        train, test = split_messages(emails, candidate_count)
+        model = Attributor().fit(train["text"], train["label"])
+        for size in (1, 5):
+            series = assign_series(test, size)
+            table = model.predict_table(series["text"], open_set=True, group_by=series["series"])
+            is_known = series.drop_duplicates("series")["label"].isin(model.classes_).to_numpy()
+            is_rejected = (table["predicted"] == "<unknown>").to_numpy()
+            confident_count = np.sum(~is_known & ~is_rejected & (table["confidence"] >= 0.99))
+            print(
+                f"{candidate_count:10}{size:8}{is_rejected[~is_known].mean():20.0%}"
+                f"{is_rejected[is_known].mean():21.0%}{confident_count:27}"
+            )
+            has_passed &= is_rejected[~is_known].mean() >= 0.5 and not confident_count
+    print("Limits: at least half of the outsiders rejected, and none named at 0.99 or more")
+    return has_passed
+
+
+REPORTS = {
+    "candidates": report_candidates,
+    "non_text": report_non_text,
+    "madison": report_madison,
+    "emails": report_emails,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

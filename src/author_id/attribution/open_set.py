@@ -27,7 +27,8 @@ UNKNOWN_PRIOR = 0.3
 
 # The log likelihood ratio of known against unknown author is linear in `compute_features`. A
 # corpus has too few authors to fit the weights, so `benchmarks.open_set_weights` does.
-FEATURE_WEIGHTS = np.array([0.94, 2.34, -2.05, -0.7])
+LONG_DOCUMENT_WEIGHTS = np.array([0.94, 2.34, -2.05, -0.7, 0, 0])
+SHORT_TEXT_WEIGHTS = np.array([0, 4.07, -0.81, -2.13, 0.83, 0.62])
 # Comparison with a few candidates cannot rule out a more similar outsider.
 _MAX_RATIO_PER_LABEL = 1.5
 # Outsiders look less like a known author as texts get longer, with half the effect at this length.
@@ -51,7 +52,10 @@ class OpenSet(Component):
         impostor_means_: For each label and member, the mean over the other labels' passages.
         scales_: The standard deviation of each member's relative likelihood.
         separation_: How far the true label lies above `impostor_means_`, in `scales_`.
+        long_weight_: The corpus profile's weight on `LONG_DOCUMENT_WEIGHTS`.
     """
+
+    long_weight_ = 1.0
 
     def fit(
         self,
@@ -62,7 +66,8 @@ class OpenSet(Component):
     ) -> Self:
         lengths = get_passage_lengths(passages)
         self.has_reserved_label_ = UNKNOWN in get_labels(targets)
-        self.is_exhaustive_ = get_profile(passages).closed_set
+        profile = get_profile(passages)
+        self.long_weight_, self.is_exhaustive_ = profile.long_weight, profile.closed_set
         self.prior_ = compute_class_prior(targets)
         self.median_length_ = float(np.median(lengths))
         self.domain_ = domain
@@ -91,6 +96,7 @@ class OpenSet(Component):
         check_floats(self.impostor_means_, (len(self.prior_), len(self.channels_)))
         check_floats(self.scales_, (len(self.channels_),), minimum=1e-6)
         check_floats(np.array([self.separation_, self.median_length_]), (2,), minimum=1e-3)
+        check_state(0 <= self.long_weight_ <= 1, "a weight from 0 to 1")
 
     def validate_input(self, X: Mapping[str, np.ndarray]) -> None:
         check_channels(X, self.channels_)
@@ -103,13 +109,6 @@ class OpenSet(Component):
                 f"The label {UNKNOWN!r} is reserved in open-set prediction; rename it and train "
                 "again."
             )
-
-    def predict_confidence(
-        self, predictions: Predictions, scores: Mapping[str, np.ndarray], passages: pd.DataFrame
-    ) -> np.ndarray:
-        """Return the probability that each document's most probable label is correct."""
-        unknown = self.predict_unknown(predictions, scores, passages, allow_unknown=False)
-        return (1 - unknown) * predictions.probabilities.max(axis=1)
 
     def predict_in_domain(
         self, scores: Mapping[str, np.ndarray], lengths: np.ndarray
@@ -135,7 +134,10 @@ class OpenSet(Component):
             probabilities = predictions.probabilities
             top_priors = self.prior_[probabilities.argmax(axis=1)]
             return (1 - in_domain) * np.maximum(1 - top_priors / probabilities.max(axis=1), 0)
-        log_ratios = self.compute_features(predictions, scores, lengths) @ FEATURE_WEIGHTS
+        weights = SHORT_TEXT_WEIGHTS + self.long_weight_ * (
+            LONG_DOCUMENT_WEIGHTS - SHORT_TEXT_WEIGHTS
+        )
+        log_ratios = self.compute_features(predictions, scores, lengths) @ weights
         inverse_ratios = np.exp(-log_ratios) + 1 / (_MAX_RATIO_PER_LABEL * len(self.prior_))
         known = 1 / (1 + UNKNOWN_PRIOR / (1 - UNKNOWN_PRIOR) * inverse_ratios)
         return 1 - known * in_domain
@@ -156,11 +158,14 @@ class OpenSet(Component):
         # The position counts for less where the labels are poorly separated or the text is short.
         variances = (1 + self.median_length_ / total_lengths) / self.separation_**2
         reliabilities = 1 / (1 + _POSITION_NOISE_FACTOR * variances)
+        top_probabilities = predictions.probabilities.max(axis=1).astype(float)
         features = [
             _compute_margins(np.log(predictions.probabilities / self.prior_), top_labels),
             reliabilities * (np.clip(positions, 0, _MAX_POSITION) - _NEUTRAL_POSITION),
             total_lengths / (total_lengths + _HALF_EFFECT_LENGTH),
             np.ones(len(top_labels)),
+            _compress(np.log(top_probabilities / (1 - top_probabilities + 1e-7))),
+            np.full(len(top_labels), np.log(len(self.prior_))),
         ]
         return np.column_stack(features)
 
@@ -172,11 +177,16 @@ class OpenSet(Component):
 
 
 def _compute_margins(evidence: np.ndarray, top_labels: np.ndarray) -> np.ndarray:
-    """Return the top label's lead over the runner-up and the mean label, compressed by asinh."""
+    """Return the top label's lead over the runner-up and the mean label, compressed."""
     rows = np.arange(len(evidence))
     top_evidence, mean_evidence = evidence[rows, top_labels], evidence.mean(axis=1)
     evidence[rows, top_labels] = -np.inf
-    return 3 * np.arcsinh((top_evidence - (mean_evidence + evidence.max(axis=1)) / 2) / 3)
+    return _compress(top_evidence - (mean_evidence + evidence.max(axis=1)) / 2)
+
+
+def _compress(log_odds: np.ndarray) -> np.ndarray:
+    """Return values that are about `log_odds` up to 3, and grow logarithmically beyond."""
+    return 3 * np.arcsinh(log_odds / 3)
 
 
 def _average(values: np.ndarray) -> np.ndarray:

@@ -43,13 +43,6 @@ class ThresholdOpenSet(Component):
                 "use open-set prediction."
             )
 
-    def predict_confidence(
-        self, predictions: Predictions, scores: Mapping[str, np.ndarray], passages: pd.DataFrame
-    ) -> np.ndarray:
-        """Return the probability that each document's most probable label is correct."""
-        unknown = self.predict_unknown(predictions, scores, passages, allow_unknown=False)
-        return (1 - unknown) * predictions.probabilities.max(axis=1)
-
     def predict_in_domain(
         self, scores: Mapping[str, np.ndarray], lengths: np.ndarray
     ) -> np.ndarray:

@@ -123,22 +123,22 @@ models:
     class: author_id.models.language_model.LanguageModel
     input: content_grams
     args: {orders: [1]}
-    most_labels: 100
+    most_labels: 500
   function_lm:
     class: author_id.models.language_model.LanguageModel
     input: function_grams
     args: {orders: [3]}
-    most_labels: 100
+    most_labels: 500
   stub_lm:
     class: author_id.models.language_model.LanguageModel
     input: stub_grams
     args: {orders: [1, 2]}
-    most_labels: 100
+    most_labels: 500
   punctuation_lm:
     class: author_id.models.language_model.LanguageModel
     input: punctuation_grams
     args: {orders: [6]}
-    most_labels: 100
+    most_labels: 500
     least_passages: 5000
   word_bayes:
     class: author_id.models.naive_bayes.NaiveBayes
@@ -148,17 +148,16 @@ models:
     class: author_id.models.naive_bayes.NaiveBayes
     input: ngram_tfidf
     args: {alpha: 0.02, min_df: 2}
-    most_labels: 100
   ngram_svm:
     class: author_id.models.linear_svm.LinearSVM
     input: ngram_tfidf
     args: {C: 0.3, epochs: 4}
-    most_labels: 100
+    most_labels: 500
   punctuation_svm:
     class: author_id.models.linear_svm.LinearSVM
     input: punctuation_tfidf
     args: {C: 0.5, epochs: 3}
-    most_labels: 100
+    most_labels: 500
   common_ridge:
     class: author_id.models.ridge.CommonRidge
     input: ngram_tfidf
@@ -166,13 +165,13 @@ models:
   character_kernel:
     class: author_id.models.kernel_ridge.KernelRidge
     input: character_grams
-    most_labels: 100
+    most_labels: 500
     least_passages: 1000
     most_passages: 10000
   document_kernel:
     class: author_id.models.document_kernel.DocumentKernel
     input: [character_grams, style_grams]
-    most_labels: 100
+    most_labels: 500
 
 presets:
   fast:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -165,6 +166,9 @@ class Ensemble(Component):
             rows = scores[names[0]].rows
             previous_logits = None if logits is None else logits[previous_rows.searchsorted(rows)]
             channels = _concatenate_channels(previous_logits, [scores[n].values for n in names])
+            channels = replace(
+                channels, strengths=_list_strengths(channels, [scores[n] for n in names])
+            )
             if logits is not None:
                 # The previous stage's logits are calibrated, so a blend is linear in them.
                 stacker = Stacker(apply_asinh=False)
@@ -281,6 +285,14 @@ def get_stacking_folds(targets: pd.DataFrame) -> np.ndarray:
 def _concatenate_channels(logits: np.ndarray | None, scores: list[np.ndarray]) -> LazyScores:
     previous_stage = [] if logits is None else [logits[:, :, None]]
     return LazyScores.from_arrays([*previous_stage, *scores])
+
+
+def _list_strengths(channels: LazyScores, members: list[OutOfFoldScores]) -> np.ndarray:
+    """Return each channel's strength, shifted so that the strongest one never fades."""
+    strengths = [each.strength for each in members for _ in range(each.values.shape[2])]
+    # In a blend, the first channel holds the previous stage's logits.
+    strengths = [1.0] * (channels.shape[2] - len(strengths)) + strengths
+    return np.add(strengths, 1 - max(strengths))
 
 
 def _allocate_logits(scores: LazyScores, dtype: type) -> np.ndarray:

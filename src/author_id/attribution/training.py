@@ -30,6 +30,8 @@ _MIN_PASSAGES_FOR_BLENDING = 2000
 # This sample is enough to fit a blend's few weights for a member that is slow to score.
 _MAX_BLEND_ROWS = 4000
 _NESTED_FOLD_COUNT = 4
+# A member fades out of the stacker within this fraction of one of its size limits.
+_FADE_FRACTION = 0.2
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class OutOfFoldScores:
         notes: Diagnostics from the fit, for the user.
         likelihood_channel: The channel that holds a log-likelihood, if there is one.
         skip_reason: Why the model was skipped, if it was. `values` then has no channels.
+        strength: 1, or less if the corpus is close to one of the model's size limits.
     """
 
     values: np.ndarray
@@ -51,6 +54,7 @@ class OutOfFoldScores:
     notes: tuple[str, ...] = ()
     likelihood_channel: int | None = None
     skip_reason: str | None = None
+    strength: float = 1.0
 
     def select_rows(self, rows: np.ndarray) -> np.ndarray:
         """Return the scores of the passages `rows`, a sorted subset of the scored ones."""
@@ -118,7 +122,12 @@ def fit_member(
     if not np.isfinite(scores).all():
         raise UserError(f"{spec.class_path} returned NaN or infinite scores; check its `args`.")
     return member, OutOfFoldScores(
-        scores, rows, member.gives_probabilities, tuple(member.notes), member.likelihood_channel
+        scores,
+        rows,
+        member.gives_probabilities,
+        tuple(member.notes),
+        member.likelihood_channel,
+        strength=_compute_strength(spec, y.max() + 1, len(y)),
     )
 
 
@@ -165,6 +174,16 @@ def check_size_limits(spec: ModelSpec, label_count: int, passage_count: int) -> 
     if spec.least_passages and passage_count < spec.least_passages:
         return f"{passage_count:,} passages are fewer than least_passages={spec.least_passages}"
     return None
+
+
+def _compute_strength(spec: ModelSpec, label_count: int, passage_count: int) -> float:
+    """Return a value that falls linearly from 1 to 0 at the nearest size limit of `spec`."""
+    used_fraction = max(
+        label_count / (spec.most_labels or np.inf),
+        passage_count / (spec.most_passages or np.inf),
+        (spec.least_passages or 0) / passage_count,
+    )
+    return float(min((1 - used_fraction) / _FADE_FRACTION, 1))
 
 
 def _fit_and_score_held_out(

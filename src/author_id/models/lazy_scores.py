@@ -13,10 +13,14 @@ _BATCH_VALUE_COUNT = 1 << 19
 
 @dataclass(frozen=True)
 class LazyScores:
-    """Scores of shape (rows, labels, channels), of which `read_rows` computes the given rows."""
+    """Scores of shape (rows, labels, channels), of which `read_rows` computes the given rows.
+
+    `strengths` holds a value for each channel, from 1 down to 0 for one that is not to be used.
+    """
 
     read_rows: Callable[[slice | np.ndarray], np.ndarray]
     shape: tuple[int, ...]
+    strengths: np.ndarray | float = 1.0
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[np.ndarray]) -> Self:

@@ -18,12 +18,15 @@ from author_id.utils.parallel import get_cpu_count, map_in_threads, map_row_rang
 from author_id.utils.simd import LANES, broadcast_value, load_lanes, store_lanes
 
 _MAX_PROBLEMS_PER_BATCH = 48
+# With more labels than this, the negative rows are a sample that shrinks as labels are added.
+_FULL_SAMPLE_LABEL_COUNT, _MIN_NEGATIVE_ROW_COUNT = 100, 500
 
 
 class LinearSVM(Member):
     """A linear SVM with squared hinge loss, as in scikit-learn's `LinearSVC`.
 
-    It is solved by dual coordinate descent (Hsieh et al., 2008).
+    It is solved by dual coordinate descent (Hsieh et al., 2008). With over 100 labels, each is
+    trained on its own rows and a sample of the others, so that training time levels off.
 
     Args:
         C: The inverse strength of the L2 penalty.
@@ -79,15 +82,21 @@ class LinearSVM(Member):
         margins = np.empty((len(y), n_labels, 1), np.float32)
         rng = np.random.default_rng(self.seed)
         row_order = np.concatenate([rng.permutation(len(y)) for _ in range(self.epochs)])
+        sample_fraction = max(
+            (_FULL_SAMPLE_LABEL_COUNT / n_labels) ** 2, _MIN_NEGATIVE_ROW_COUNT / len(y)
+        )
+        negative_signs = -1 * (rng.random((len(y), 1)) < sample_fraction)
 
         def solve_batch(problems: np.ndarray) -> None:
             splits, labels = np.divmod(problems, n_labels)
             is_validation = (folds[:, None] == splits) & (splits > 0)
             signs = np.zeros((len(y), -(-len(problems) // LANES) * LANES), np.float32)
-            signs[:, : len(problems)] = np.where(y[:, None] == labels, 1, -1) * ~is_validation
+            signs[:, : len(problems)] = np.where(y[:, None] == labels, 1, negative_signs)
+            signs[:, : len(problems)] *= ~is_validation
+            used_rows = row_order[signs.any(axis=1)[row_order]]
             weights = _allocate_aligned_zeros(X.shape[1], signs.shape[1])
             bias = _run_dual_coordinate_descent(
-                X.indptr, X.indices, X.data, signs, 0.5 / self.C, row_order, weights
+                X.indptr, X.indices, X.data, signs, 0.5 / self.C, used_rows, weights
             )
 
             rows = np.flatnonzero(is_validation.any(axis=1))

@@ -6,7 +6,7 @@ import numpy as np
 
 from author_id.component import Component
 from author_id.models.lazy_scores import LazyScores, concatenate_channels
-from author_id.models.stacker_objective import Parameters, Penalties, StackerObjective
+from author_id.models.stacker_objective import Penalties, StackerObjective
 from author_id.models.stacker_rows import (
     StackerRows,
     build_stacker_rows,
@@ -18,8 +18,8 @@ from author_id.utils.array_checks import check_floats, check_state
 from author_id.utils.parallel import limit_blas_threads
 
 _NEGATIVE_RIDGE_ROW_COUNT = 10_000
-# Below this logit variance the evidence is weak, and the strong ridge penalty applies.
-_MIN_LOGIT_VARIANCE, _STRONG_RIDGE = 1.0, 10_000.0
+# Between these logit variances, a fit with the strong ridge penalty gradually takes over.
+_WEAK_LOGIT_VARIANCES, _STRONG_RIDGE = (0.8, 1.2), 10_000.0
 
 
 class Stacker(Component):
@@ -64,17 +64,18 @@ class Stacker(Component):
             X = self.prepare_rows(LazyScores.from_arrays([X]), y)
         self.channel_scale_ = X.channel_scale
         objective = StackerObjective(X, row_weights)
-        shared, per_label, self.bias_ = objective.minimise(
-            Penalties(self.ridge, negative_ridge, label_ridge)
+        fitted = objective.minimise(Penalties(self.ridge, negative_ridge, label_ridge))
+        self.weights_, self.bias_ = (
+            (fitted.shared + fitted.per_label) / objective.scale,
+            fitted.bias,
         )
-        self.weights_ = (shared + per_label) / objective.scale
         # If the true weights are all small, the fitted ones are mostly noise.
-        if X.compute_logit_variance(self.weights_) < _MIN_LOGIT_VARIANCE:
-            shared, per_label, self.bias_ = objective.minimise(
-                Penalties(self.ridge, _STRONG_RIDGE, max(label_ridge, _STRONG_RIDGE)),
-                start=Parameters(shared, per_label, self.bias_),
-            )
-            self.weights_ = (shared + per_label) / objective.scale
+        variance = X.compute_logit_variance(self.weights_)
+        if fraction := np.interp(variance, _WEAK_LOGIT_VARIANCES, (1, 0)):
+            penalties = Penalties(self.ridge, _STRONG_RIDGE, max(label_ridge, _STRONG_RIDGE))
+            shared, per_label, bias = objective.minimise(penalties, start=fitted)
+            self.weights_ += fraction * ((shared + per_label) / objective.scale - self.weights_)
+            self.bias_ += fraction * (bias - self.bias_)
         return self
 
     def validate_state(self) -> None:

@@ -11,6 +11,8 @@ _INITIAL_CURVATURE = 0.1
 # iterations. That halves the number of iterations, which does not pay for a small fit.
 _CURVATURE_VALUE_COUNT, _PILOT_ITERATION_COUNT = 1 << 20, 5
 _TOLERANCE = 1e-6
+# The factor per row on the penalties of a channel of strength 0, which leaves it no weight.
+_MAX_FADE_RIDGE = 30
 
 
 class Parameters(NamedTuple):
@@ -49,7 +51,8 @@ class StackerObjective:
     """The loss of `Parameters` on the training rows `X`.
 
     Attributes:
-        scale: Each channel's standard deviation, or infinity for a constant channel.
+        scale: Each channel's standard deviation, or infinity for a constant channel. It is larger
+            for a channel with a strength below 1, which increases the penalty on its weights.
     """
 
     def __init__(self, X: StackerRows, row_weights: np.ndarray) -> None:
@@ -62,6 +65,7 @@ class StackerObjective:
         covariance = X.compute_covariance()
         self.scale = np.sqrt(np.diag(covariance))
         self.scale[self.scale < 1e-6] = np.inf
+        self.scale *= (_MAX_FADE_RIDGE * self._total_weight) ** ((1 - X.strengths) / 2)
         self._correlation = covariance / np.outer(self.scale, self.scale)
 
     def minimise(self, penalties: Penalties, start: Parameters | None = None) -> Parameters:

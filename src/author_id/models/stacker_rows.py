@@ -1,6 +1,6 @@
 """The stacker's training rows: the scores of all labels, or of sampled candidate labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -22,12 +22,14 @@ class StackerRows:
         true_candidates: The index of each row's true label among its candidates.
         multiplicities: The number of labels that each candidate represents.
         channel_scale: Each channel's standard deviation before the asinh transform.
+        strengths: The `strengths` of the scores.
     """
 
     values: np.ndarray
     true_candidates: np.ndarray
     multiplicities: np.ndarray
     channel_scale: np.ndarray
+    strengths: np.ndarray | float = field(default=1.0, kw_only=True)
 
     @property
     def label_count(self) -> int:
@@ -115,7 +117,7 @@ def build_stacker_rows(scores: LazyScores, y: np.ndarray, apply_asinh: bool) -> 
         # Sampled rows have no exact mean to subtract. It is small, and cancels in shared weights.
         if not is_sampled:
             centre_labels(rows.values)
-    return replace(rows, channel_scale=scale)
+    return replace(rows, channel_scale=scale, strengths=scores.strengths)
 
 
 def centre_labels(by_label: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ cleaners:
     class: author_id.text.boilerplate.BoilerplateStripper
   normalise:
     class: author_id.text.normalising.Normaliser
-    args: {typography: auto}  # keep, fold, or auto: normalise it in typeset documents
+    args: {typography: auto}  # keep, fold, or auto: only `surface_svm` reads it, unless closed_set
   remove_repeats:  # in texts to predict, so that repetition adds no evidence
     class: author_id.text.repeats.RepeatRemover
   cut_passages:
@@ -65,6 +65,8 @@ views:
   punctuation:
     class: author_id.text.outlines.Punctuation
     input: characters
+  surface:  # typography, spacing and letter case as they were typed
+    class: author_id.text.outlines.SurfaceMarks
   headings:
     class: author_id.text.headings.Headings
 
@@ -93,6 +95,10 @@ features:
     class: author_id.features.ngrams.NGramIndex
     input: punctuation
     args: {order: 6}
+  surface_grams:
+    class: author_id.features.ngrams.NGramIndex
+    input: surface
+    args: {order: 4}
   heading_grams:
     class: author_id.features.ngrams.NGramIndex
     input: headings
@@ -109,6 +115,10 @@ features:
     class: author_id.features.ngram_matrix.NGramMatrix
     input: punctuation_grams
     args: {orders: [[1, 6]], min_df: 2}
+  surface_tfidf:
+    class: author_id.features.ngram_matrix.NGramMatrix
+    input: surface_grams
+    args: {orders: [[1, 4]], min_df: 2}
 
 models:
   character_lm:
@@ -158,6 +168,10 @@ models:
     input: punctuation_tfidf
     args: {C: 0.5, epochs: 3}
     most_labels: 500
+  surface_svm:  # added after the stacker, so that an edition cannot decide the author
+    class: author_id.models.bounded_svm.BoundedSVM
+    input: surface_tfidf
+    args: {max_log_odds: 1.5}
   common_ridge:
     class: author_id.models.ridge.CommonRidge
     input: ngram_tfidf
@@ -185,6 +199,7 @@ presets:
     - ngram_bayes
     - ngram_svm
     - punctuation_svm
+    - surface_svm
     - common_ridge
     - character_kernel
     - document_kernel

@@ -136,6 +136,7 @@ class Ensemble(Component):
     Attributes:
         stages_: The member names and the calibration of each stage. A later stage also reads the
             logits of the previous one.
+        offset_names_: The members whose bounded log odds are added to the last stage's logits.
         adjustments_: The corrections for passages unlike the training ones, in order.
         alphabet_: Every character of the training passages.
         cv_metrics_: The out-of-fold metrics for documents, if they were recorded.
@@ -161,8 +162,10 @@ class Ensemble(Component):
         self.alphabet_ = "".join(sorted(split_characters(passages["text"]).types))
         self.stages_: list[tuple[list[str], Calibration]] = []
         logits, previous_rows = None, np.arange(len(targets))
-        for row_count in sorted({len(each.rows) for each in scores.values()}, reverse=True):
-            names = [name for name in sorted(scores) if len(scores[name].rows) == row_count]
+        stacked = sorted(name for name in scores if not scores[name].is_offset) or sorted(scores)
+        self.offset_names_ = sorted(scores.keys() - stacked)
+        for row_count in sorted({len(scores[name].rows) for name in stacked}, reverse=True):
+            names = [name for name in stacked if len(scores[name].rows) == row_count]
             rows = scores[names[0]].rows
             previous_logits = None if logits is None else logits[previous_rows.searchsorted(rows)]
             channels = _concatenate_channels(previous_logits, [scores[n].values for n in names])
@@ -185,7 +188,7 @@ class Ensemble(Component):
         if domain and not profile.closed_set:
             self.adjustments_.append(domain)
         values = {name: each.select_rows(rows) for name, each in scores.items()}
-        logits = self._adjust_logits(np.asarray(logits), values, passages.iloc[rows])
+        logits = self._adjust_logits(self._add_offsets(logits, values), values, passages.iloc[rows])
         return_freed_memory()
         return _pool_out_of_fold(logits, correlations, stage_targets)
 
@@ -195,7 +198,7 @@ class Ensemble(Component):
 
     @property
     def member_names(self) -> list[str]:
-        return [name for names, _ in self.stages_ for name in names]
+        return [name for names, _ in self.stages_ for name in names] + self.offset_names_
 
     def validate_input(self, X: Mapping[str, np.ndarray]) -> None:
         logits = None
@@ -205,6 +208,8 @@ class Ensemble(Component):
             channels = _concatenate_channels(logits, [X[name][:1] for name in names])
             stage.stacker_.validate_input(channels.read_rows(slice(None)))
             logits = stage.compute_logits(channels)
+        for name in self.offset_names_:
+            check_state(X[name].shape[1:] == (len(self.labels), 1), "one offset for each label")
         for adjustment in self.adjustments_:
             adjustment.validate_input(X)
 
@@ -214,7 +219,12 @@ class Ensemble(Component):
         for names, stage in self.stages_:
             channels = _concatenate_channels(logits, [scores[name] for name in names])
             logits = stage.compute_logits(channels)
-        return np.asarray(logits)
+        return self._add_offsets(logits, scores)
+
+    def _add_offsets(self, logits: Any, scores: Mapping[str, np.ndarray]) -> np.ndarray:
+        for name in self.offset_names_:
+            logits += scores[name][:, :, 0]
+        return logits
 
     def compute_adjusted_logits(
         self, scores: Mapping[str, np.ndarray], passages: pd.DataFrame

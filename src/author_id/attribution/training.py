@@ -44,6 +44,7 @@ class OutOfFoldScores:
         are_probabilities: Whether the softmax of the first channel is the member's prediction.
         notes: Diagnostics from the fit, for the user.
         likelihood_channel: The channel that holds a log-likelihood, if there is one.
+        is_offset: Whether `values` are added to the stacker's output, instead of being stacked.
         skip_reason: Why the model was skipped, if it was. `values` then has no channels.
         strength: 1, or less if the corpus is close to one of the model's size limits.
     """
@@ -53,6 +54,7 @@ class OutOfFoldScores:
     are_probabilities: bool
     notes: tuple[str, ...] = ()
     likelihood_channel: int | None = None
+    is_offset: bool = False
     skip_reason: str | None = None
     strength: float = 1.0
 
@@ -127,6 +129,7 @@ def fit_member(
         member.gives_probabilities,
         tuple(member.notes),
         member.likelihood_channel,
+        member.is_offset,
         strength=_compute_strength(spec, y.max() + 1, len(y)),
     )
 

@@ -18,6 +18,10 @@ class FoldAverage(Member):
         self.member = member
 
     @property
+    def is_offset(self) -> bool:
+        return self.member.is_offset
+
+    @property
     def gives_probabilities(self) -> bool:
         return self.member.gives_probabilities
 

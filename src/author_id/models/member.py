@@ -62,6 +62,11 @@ class Member(Component):
         return False
 
     @property
+    def is_offset(self) -> bool:
+        """Whether the first channel holds log odds that are added to the stacker's output."""
+        return False
+
+    @property
     def is_slow_to_score(self) -> bool:
         """Whether, with `cross_fit: false`, blending uses only a sample of a large corpus."""
         return False

@@ -29,6 +29,10 @@ class GridSearch(Member):
         self.folds = folds
 
     @property
+    def is_offset(self) -> bool:
+        return self.member.is_offset
+
+    @property
     def gives_probabilities(self) -> bool:
         return (self.best_ if "best_" in vars(self) else self.member).gives_probabilities
 

@@ -5,13 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from author_id.attribution.calibration import Calibration, cross_calibrate, get_stacking_folds
 from author_id.attribution.pooling import Predictions, pool_passages
-from author_id.attribution.stacking import (
-    Calibration,
-    compute_class_prior,
-    cross_calibrate,
-    get_stacking_folds,
-)
+from author_id.attribution.priors import compute_class_prior
 from author_id.attribution.training import OutOfFoldScores
 from author_id.corpus.targets import get_labels
 from author_id.models.lazy_scores import LazyScores

@@ -1,133 +1,37 @@
 """Stack the members' scores into calibrated probabilities for each document."""
 
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from author_id.attribution.calibration import (
+    AnyStacker,
+    Calibration,
+    fit_folds,
+    get_stacking_folds,
+    pool_out_of_fold,
+)
 from author_id.attribution.domain import DomainDetector
 from author_id.attribution.likelihoods import get_passage_lengths
 from author_id.attribution.pooling import (
     Predictions,
     compute_series_weights,
-    fit_correlation,
     pool_passages,
 )
-from author_id.attribution.priors import compute_class_prior
 from author_id.attribution.short_texts import ShortTextCalibration
 from author_id.attribution.training import OutOfFoldScores
 from author_id.component import Component
-from author_id.corpus.folds import split_groups
 from author_id.corpus.profile import get_profile
-from author_id.corpus.targets import get_label_indices, get_labels
-from author_id.models.classifier_stacker import ClassifierStacker
 from author_id.models.lazy_scores import LazyScores
-from author_id.models.score_arrays import MAX_DENSE_LABELS, get_fold_thread_count
 from author_id.models.stacker import Stacker
 from author_id.text.splitting import split_characters
 from author_id.text.views import get_texts
 from author_id.utils.allocator import return_freed_memory
-from author_id.utils.array_checks import check_floats, check_state
-from author_id.utils.parallel import limit_blas_threads, map_in_threads
-
-type AnyStacker = Stacker | ClassifierStacker
-
-_BLEND_FOLD_COUNT = 5
-# With many labels, this many documents are enough to estimate one correlation.
-_CORRELATION_DOCUMENT_COUNT = 200
-
-
-class Calibration(Component):
-    """A stacker for passages, with the prior and the correlation that pool them into documents."""
-
-    def fit(
-        self,
-        scores: LazyScores,
-        targets: pd.DataFrame,
-        stacker: AnyStacker | None = None,
-        prepared_rows: Any = None,
-    ) -> Self:
-        """Fit a copy of `stacker`, by default a `Stacker` with the asinh transform.
-
-        `prepared_rows` is the result of its `prepare_rows` for `scores`, if that is at hand.
-        """
-        y, weights = get_label_indices(targets), targets["weight"].to_numpy()
-        stacker = copy(stacker or Stacker(apply_asinh=True))
-        X: Any = stacker.prepare_rows(scores, y) if prepared_rows is None else prepared_rows
-        self.labels_ = get_labels(targets)
-        self.stacker_ = stacker.fit(X, y, weights, targets["group"].to_numpy())
-        self.prior_ = compute_class_prior(targets)
-        self.correlation_ = 1.0
-        if len(rows := _select_correlation_rows(targets["document"], len(self.labels_))):
-            logits = self.compute_logits(scores.select_rows(rows))
-            self.correlation_ = fit_correlation(logits, targets.iloc[rows], self.prior_)
-        return self
-
-    def validate_state(self) -> None:
-        check_floats(self.prior_, (len(self.labels_),))
-        check_state((self.prior_ > 0).all() and abs(self.prior_.sum() - 1) < 1e-6, "a distribution")
-
-    def compute_logits(self, scores: LazyScores) -> np.ndarray:
-        """Return the logits of shape (passages, labels)."""
-        logits = _allocate_logits(scores, np.float64)
-        for rows, batch in scores.iter_batches():
-            logits[rows] = self.stacker_.decision_function(batch)
-        return logits
-
-    def pool_logits(self, logits: np.ndarray, document_ids: pd.Series) -> Predictions:
-        """Return the predictions for the documents that the rows of `logits` belong to."""
-        return pool_passages(logits, document_ids, self.labels_, self.prior_, self.correlation_)
-
-
-def cross_calibrate(scores: LazyScores, targets: pd.DataFrame, folds: np.ndarray) -> Predictions:
-    """Return the out-of-fold predictions of the default stacker."""
-    return _pool_out_of_fold(*_fit_folds(scores, targets, folds), targets)
-
-
-def _pool_out_of_fold(
-    logits: np.ndarray, correlations: np.ndarray, targets: pd.DataFrame
-) -> Predictions:
-    labels, prior = get_labels(targets), compute_class_prior(targets)
-    return pool_passages(
-        logits, targets["document"], labels, prior, correlations, overwrite_logits=True
-    )
-
-
-def _fit_folds(
-    scores: LazyScores,
-    targets: pd.DataFrame,
-    folds: np.ndarray,
-    stacker: AnyStacker | None = None,
-    final_calibration: Calibration | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return out-of-fold logits and correlations, and fit `final_calibration` on all rows."""
-    stacker = stacker or Stacker(apply_asinh=True)
-    prepared_rows = stacker.prepare_rows(scores, get_label_indices(targets))
-    has_many_labels = scores.shape[1] > MAX_DENSE_LABELS
-    logits = _allocate_logits(scores, np.float32 if has_many_labels else np.float64)
-    correlations = np.empty(len(targets))
-
-    def calibrate_fold(fold: int | None) -> None:
-        if final_calibration and fold is None:
-            final_calibration.fit(scores, targets, stacker, prepared_rows)
-            return
-        rows, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        calibration = Calibration().fit(
-            scores.select_rows(rows), targets.iloc[rows], stacker, prepared_rows[rows]
-        )
-        for batch_rows, batch in scores.select_rows(held_out).iter_batches():
-            logits[held_out[batch_rows]] = calibration.stacker_.decision_function(batch)
-        correlations[held_out] = calibration.correlation_
-
-    tasks = [*([None] if final_calibration else []), *np.unique(folds)]
-    # The limit is process-wide, so it must not change while any fold is running.
-    with limit_blas_threads():
-        map_in_threads(calibrate_fold, tasks, get_fold_thread_count(scores.shape[1]))
-    return logits, correlations
+from author_id.utils.array_checks import check_state
 
 
 class Ensemble(Component):
@@ -177,7 +81,7 @@ class Ensemble(Component):
                 stacker = Stacker(apply_asinh=False)
             stage, stage_targets = Calibration(), targets.iloc[rows]
             folds = get_stacking_folds(stage_targets)
-            logits, correlations = _fit_folds(channels, stage_targets, folds, stacker, stage)
+            logits, correlations = fit_folds(channels, stage_targets, folds, stacker, stage)
             self.stages_.append((names, stage))
             previous_rows = rows
         lengths, profile = get_passage_lengths(passages), get_profile(passages)
@@ -190,7 +94,7 @@ class Ensemble(Component):
         values = {name: each.select_rows(rows) for name, each in scores.items()}
         logits = self._adjust_logits(self._add_offsets(logits, values), values, passages.iloc[rows])
         return_freed_memory()
-        return _pool_out_of_fold(logits, correlations, stage_targets)
+        return pool_out_of_fold(logits, correlations, stage_targets)
 
     @property
     def labels(self) -> list[str]:
@@ -284,14 +188,6 @@ class Ensemble(Component):
         return letters, visible_characters - letters
 
 
-def get_stacking_folds(targets: pd.DataFrame) -> np.ndarray:
-    """Return the shared folds, or new ones if `targets` holds only the blend fold."""
-    if targets["fold"].nunique() > 1:
-        return targets["fold"].to_numpy()
-    _, y = np.unique(get_label_indices(targets), return_inverse=True)
-    return split_groups(y, targets["group"].to_numpy(), _BLEND_FOLD_COUNT)
-
-
 def _concatenate_channels(logits: np.ndarray | None, scores: list[np.ndarray]) -> LazyScores:
     previous_stage = [] if logits is None else [logits[:, :, None]]
     return LazyScores.from_arrays([*previous_stage, *scores])
@@ -303,18 +199,3 @@ def _list_strengths(channels: LazyScores, members: list[OutOfFoldScores]) -> np.
     # In a blend, the first channel holds the previous stage's logits.
     strengths = [1.0] * (channels.shape[2] - len(strengths)) + strengths
     return np.add(strengths, 1 - max(strengths))
-
-
-def _allocate_logits(scores: LazyScores, dtype: type) -> np.ndarray:
-    # NumPy reduces over a few labels much faster in column-major order.
-    return np.empty(scores.shape[:2], dtype, "C" if scores.shape[1] > MAX_DENSE_LABELS else "F")
-
-
-def _select_correlation_rows(document_ids: pd.Series, label_count: int) -> np.ndarray:
-    """Return the rows of documents with several passages; with many labels, of a sample of them."""
-    document_indices, _ = pd.factorize(document_ids)
-    passage_counts = np.bincount(document_indices)
-    documents = np.flatnonzero(passage_counts > 1)
-    if label_count > MAX_DENSE_LABELS:
-        documents = np.random.default_rng(0).permutation(documents)[:_CORRELATION_DOCUMENT_COUNT]
-    return np.flatnonzero(np.isin(document_indices, documents))

@@ -11,7 +11,7 @@ _RELATIVE_PATHS = {
     "boilerplate_stripper": "text.boilerplate.BoilerplateStripper",
     "boosted_trees": "models.boosting.BoostedTrees",
     "bounded_svm": "models.bounded_svm.BoundedSVM",
-    "calibration": "attribution.stacking.Calibration",
+    "calibration": "attribution.calibration.Calibration",
     "causal_model": "models.pretrained.causal.CausalModel",
     "characters": "text.views.Characters",
     "classifier": "models.member.Classifier",

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from author_id.attribution.calibration import cross_calibrate, get_stacking_folds
 from author_id.attribution.metrics import compute_log_losses, get_true_label_indices
 from author_id.attribution.pooling import Predictions
-from author_id.attribution.stacking import cross_calibrate, get_stacking_folds
 from author_id.attribution.training import OutOfFoldScores
 from author_id.corpus.targets import get_label_indices, get_labels
 from author_id.models.lazy_scores import LazyScores

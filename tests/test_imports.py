@@ -14,7 +14,7 @@ LAYERS = [
     "report persistence",
     "configuration evidence",
     "pipelines pipeline_registry runs datasets settings",
-    "attributor verifier __init__",
+    "attributor estimator verifier __init__",
     "cli server __main__",
 ]
 LAYER_INDICES = {name: layer for layer, names in enumerate(LAYERS) for name in names.split()}

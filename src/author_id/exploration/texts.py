@@ -8,8 +8,7 @@ from author_id.corpus.validation import validate_unique_ids
 from author_id.errors import UserError, format_names
 from author_id.exploration.parameters import validate_parameters
 from author_id.io.options import InputOptions
-from author_id.io.reading import read_documents, read_test_documents
-from author_id.io.sources import has_test_input
+from author_id.io.reading import has_test_input, read_documents, read_test_documents
 from author_id.text.boilerplate import BoilerplateStripper
 from author_id.text.normalising import Normaliser
 from author_id.text.splitting import locate_tokens, split_words
@@ -28,7 +27,7 @@ def read_corpus(path: str, options: InputOptions) -> pd.DataFrame:
     except UserError:
         # An error that does not concern the labels is raised again.
         return read_documents(path, options, labelled=False)
-    if "file" not in known or not has_test_input(path, None, options):
+    if not has_test_input(path, None, options):
         return known
     test = read_test_documents(path, options, is_bundled=True)
     ids = test["document"]

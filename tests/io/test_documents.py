@@ -18,6 +18,7 @@ from author_id.text.removals import get_removals
 from author_id.utils.diagnostics import get_notes
 from tests.io.documents import (
     BUILDERS,
+    WORD_NAMESPACE,
     build_chunk_docx,
     build_eml,
     build_epub,
@@ -37,6 +38,11 @@ PARAGRAPHS = [
     *generate_corpus(8, words=45)["text"],
 ]
 TEXT = "\n\n".join(PARAGRAPHS)
+WORD_STYLES = (
+    f'<w:styles xmlns:w="{WORD_NAMESPACE}"><w:style w:styleId="Tip"><w:rPr><w:vanish/></w:rPr>'
+    "</w:style></w:styles>"
+)
+HIDDEN_BY_STYLE = '<w:p><w:pPr><w:pStyle w:val="Tip"/></w:pPr><w:t>Elm</w:t></w:p><w:t>Oak</w:t>'
 WORD_RUN = '<w:r><w:rPr><w:vanish w:val="{}"/></w:rPr><w:t>{}</w:t></w:r>'
 
 
@@ -85,12 +91,14 @@ def test_paragraphs_round_trip_through_markup(paragraphs):
         ("a.html", "", ""),
         ("a.html", "<title>T</title><article><h1>Title</h1><p>Oak</article>", "Oak"),
         ("a.html", "<html><body><p>Oak</body></html><p>Elm", "Oak\n\nElm"),
+        ("a.html", "<nav>Home</nav><div class='post comments'>Oak</div>", "Oak"),
         ("a.html", "<nav><p>Oak and elm", "Oak and elm"),
         ("a.html", "<p>Oak<div class=comments><article>A much longer reply</article>", "Oak"),
         ("a.html", "<p>Next: <a href=2>Chapter 2</a><p>An <a href=3>oak</a> fell.", "An oak fell."),
         ("a.html", "<div class='x noprint'>Print</div><p>The oak fell.", "The oak fell."),
         ("a.xhtml", wrap_xhtml('<p><b epub:type="z3998:persona">Ann</b><a id="a"/>Oak</p>'), "Oak"),
         ("a.epub", build_epub([], {"b/title.xhtml": "<p>Oak"}), "Oak"),
+        ("a.docx", wrap_docx(HIDDEN_BY_STYLE, {"word/styles.xml": WORD_STYLES}), "Oak"),
         ("a.docx", build_chunk_docx("chunk.html"), "Oak"),
         ("a.docx", wrap_docx("<w:p><w:fldData>AA</w:fldData><w:t>Oak</w:t></w:p>"), "Oak"),
         ("a.docx", wrap_docx(WORD_RUN.format(1, "Elm") + WORD_RUN.format(0, "Oak")), "Oak"),
@@ -231,7 +239,10 @@ INVALID_DOCUMENTS = {
     "locked.eml": (b"Content-Type: application/pkcs7-mime\n\nAAAA", "encrypted"),
     "truncated.eml": (b"Content-Type: multipart/mixed; boundary=a\n\nWords", "truncated"),
     "truncated.xml": (BUILDERS["tei.xml"](PARAGRAPHS)[:-30], "not well-formed XML"),
-    "deep.html": (b"<b>a" * 5000, "nested or unclosed tags"),
+    "deep.html": (
+        "".join(f"<p><b id={index}>a" for index in range(3000)),
+        "nested or unclosed tags",
+    ),
     "cover.pdf": (build_pdf_pages([[(72, 700, "Cover sheet")], [], []]), "2 of its 3 pages"),
     "chunk.docx": (build_chunk_docx("chunk.rtf"), "embedded file"),
 }

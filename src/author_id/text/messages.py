@@ -19,17 +19,23 @@ _KNOWN_HEADER = re.compile(
     r"|(?:[\w-]+-)?archive-name|last-modified):",
     re.I | re.M,
 )
-# A signature, an attachment or a message that Lotus Notes forwards follows any of these lines.
+# A signature, an attachment or a forward that quotequail misses follows any of these lines.
 _END_OF_MESSAGE = re.compile(
-    r"-- $|-{2,} ?(?:forwarded by|begin pgp signature)|begin [0-7]{3} \S+$|sent from my \w+\s*$",
+    r"-- $|-{2,} ?(?:forwarded (?:by|message)|begin pgp signature)|begin [0-7]{3} \S+$"
+    r"|sent from my \w+\s*$",
     re.I,
 )
 _MAIL_QUOTE = re.compile(">")
 _USENET_QUOTE = re.compile(
     r"\s{0,8}(?:[A-Za-z]{0,4}>|\||:(?![-^]?[()DPp]))|-----BEGIN PGP SIGNED|In (?:article )?<"
 )
-# The line above a quotation has, in any language, a date or an address.
-_ATTRIBUTION = re.compile(r"(?:@|\d[:./]\d|\b\d{4}\b).{0,200}:$|(?:writes|wrote) ?(?::|\.\.\.)$")
+# The line that introduces a quotation has, in any language, a date or an address.
+_ATTRIBUTION = re.compile(r"(?:@|\d[:./]\d|\b\d{4}\b).{0,200}:$")
+_USENET_ATTRIBUTION_ENDINGS = ("writes:", "wrote:", "writes...", "writes :")
+# The start of two header lines, a titled separator, or an introduction with text below it.
+_POSSIBLE_START = re.compile(
+    r"(?:_{32}\n+)?\*?[\w -]{1,20}:.*\n\s*\*?[\w -]{1,20}:|---+ ?\w|.*:\n\s*\S"
+)
 # Without its trailing space, "--" may divide the text, so only a few short lines may follow it.
 _SHORT_SIGNATURE = re.compile(r"\n--(?:\n.{1,72}){1,6}\Z")
 # quotequail takes quadratic time, so it is given a window of this size.
@@ -69,6 +75,8 @@ def strip_message(text: str) -> str:
     # Archives of news strip the space from the signature separator.
     lines = ["-- " if line == "--" else line for line in text[position:].split("\n")]
     lines = _select_sender_lines(lines, _USENET_QUOTE)
+    # A post may mark its quotations in any way, so an attribution line can be anywhere.
+    lines = [line for line in lines if not line.endswith(_USENET_ATTRIBUTION_ENDINGS)]
     return "\n".join(_remove_signature(lines)).strip()
 
 
@@ -102,21 +110,21 @@ def _select_sender_lines(lines: list[str], quote_pattern: re.Pattern[str]) -> li
 
 def _unwrap_message(lines: list[str]) -> dict[str, str]:
     """Return quotequail's description of the message that `lines` start with, if they do."""
-    window = "\n".join(line[:_WINDOW_WIDTH].replace("\xa0", " ") for line in lines)
-    message = quotequail.unwrap(window) or {}
+    message = quotequail.unwrap("\n".join(lines)) or {}
     return {} if "text_top" in message else message
 
 
 def _starts_other_message(lines: list[str]) -> bool:
     """Return whether `lines` start with a forward, or with a reply's unquoted original."""
-    is_separator = lines[0].lstrip().startswith("---")
-    if not (is_separator or ":" in lines[0] or lines[0].startswith("___")):
+    is_separator = lines[0].lstrip().startswith(("---", "___"))
+    if not (is_separator or ":" in lines[0]):
         return False
-    message = _unwrap_message([line.strip() for line in lines])
+    lines = [line.strip()[:_WINDOW_WIDTH].replace("\xa0", " ") for line in lines]
+    message = _unwrap_message(lines) if _POSSIBLE_START.match("\n".join(lines)) else {}
     if message.get("type") == "reply":
         return "text" in message and any(map(str.isdigit, message.get("date", "")))
     # The sender's own list may have a line such as "Date: Monday", but it has no "From:".
-    return "from" in message or (is_separator and bool(message))
+    return "from" in message or (lines[0].startswith("---") and bool(message))
 
 
 def _remove_attribution(lines: list[str]) -> None:
@@ -124,11 +132,14 @@ def _remove_attribution(lines: list[str]) -> None:
     end = len(lines)
     while end and not lines[end - 1]:
         end -= 1
-    for tail in (lines[max(end - count, 0) : end] for count in (1, 2)):
-        if tail and tail[-1].endswith(":") and _unwrap_message(tail).get("type") == "reply":
-            del lines[end - len(tail) :]
-            return
-    if end and _ATTRIBUTION.search(lines[end - 1][-_WINDOW_WIDTH:]):
+    tail = [line[-_WINDOW_WIDTH:].replace("\xa0", " ") for line in lines[max(end - 2, 0) : end]]
+    if not (tail and tail[-1].endswith(":")):
+        return
+    if _unwrap_message(tail[-1:]):
+        del lines[end - 1 :]
+    elif tail[0] and _unwrap_message(tail):
+        del lines[end - len(tail) :]
+    elif _ATTRIBUTION.search(tail[-1]):
         del lines[end - 1 :]
 
 

@@ -1,7 +1,7 @@
 """Extract the author's paragraphs from a web page, with the HTML5 parser Lexbor."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -34,14 +34,11 @@ _EXCLUDED_MARKER = re.compile(
     r"|noprint|ws-noexport|sitesub|jump-to-nav|printfooter|catlinks|mw-editsection|references?)"
 )
 _MAX_NAVIGATION_CHARACTERS = 200
-# The parser searches the open elements at each tag, and copies the open formatting elements into
-# each paragraph. Each open element adds this much work to a tag, where creating a node is 1.
-_NESTING_COSTS = dict.fromkeys(
-    ["b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"],
-    1.0,
-) | dict.fromkeys(["a", "br", "dd", "dt", "hr", "img", "li", "option", "p", "td", "th", "tr"], 0.0)
-_DEFAULT_NESTING_COST = 0.01
-_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)")
+_TAG = re.compile(r"<(/?)([a-z][\w:-]*+)(?:\s[^<>]*+)?>")
+_FORMATTING_TAG = re.compile(r"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
+_IMPLICITLY_CLOSED_TAG = re.compile(r"a|br|d[dt]|hr|img|input|li|link|meta|option|p|path|t[dhr]")
+# The work that an open element adds to parsing a tag, where creating a node is 1.
+_SEARCH_COST = 0.02
 
 
 def extract_page(page: str, display_path: str, excluded: str = _EXCLUDED) -> Extraction:
@@ -54,10 +51,10 @@ def extract_page(page: str, display_path: str, excluded: str = _EXCLUDED) -> Ext
     full_text = _get_paragraphs(body)
     main_nodes = body.css("main, [role=main]")
     root = main_nodes[0] if len(main_nodes) == 1 else body
-    root_length = len(root.text())
     # A tag such as `nav` that is never closed extends to the end of the page.
     unclosed_tags = {tag for tag in ("nav", "header", "aside", "h1") if f"</{tag}" not in lowered}
     _remove_nodes([node for node in root.css(excluded) if node.tag not in unclosed_tags], root)
+    root_length = _measure_text(root)
     _remove_nodes(
         [
             node
@@ -86,6 +83,10 @@ def _get_paragraphs(node: LexborNode) -> str:
     return join_paragraphs(node.text().split(_PARAGRAPH_BREAK))
 
 
+def _measure_text(node: LexborNode, deep: bool = True) -> int:
+    return sum(map(len, node.text(deep).split()))
+
+
 def _remove_nodes(nodes: list[LexborNode], root: LexborNode) -> None:
     for node in nodes:
         if node.mem_id != root.mem_id:
@@ -98,9 +99,9 @@ def _is_marked(node: LexborNode, root_length: int) -> bool:
     names = f"{attributes.get('class')} {attributes.get('id')}".lower().split()
     return (
         any(map(_EXCLUDED_MARKER.fullmatch, roles))
-        or (any(map(_COMMENT_MARKER.fullmatch, names)) and len(node.text()) < root_length)
+        or (any(map(_COMMENT_MARKER.fullmatch, names)) and _measure_text(node) < root_length)
         # A wrapper around the whole page may have a class such as "sidebar" for its layout.
-        or (any(map(_EXCLUDED_MARKER.fullmatch, names)) and 2 * len(node.text()) < root_length)
+        or (any(map(_EXCLUDED_MARKER.fullmatch, names)) and 2 * _measure_text(node) < root_length)
     )
 
 
@@ -108,18 +109,27 @@ def _is_navigation(block: LexborNode) -> bool:
     """Return whether the short `block` consists mostly of links."""
     if any(child.tag != "a" for child in block.iter()):
         return False
-    length, own_length = (len("".join(block.text(deep).split())) for deep in (True, False))
-    return 2 * own_length < length <= _MAX_NAVIGATION_CHARACTERS
+    return 2 * _measure_text(block, deep=False) < _measure_text(block) <= _MAX_NAVIGATION_CHARACTERS
 
 
 def _validate_nesting(page: str, display_path: str) -> None:
-    """Reject a page whose open elements would make parsing take quadratic time or memory."""
-    open_counts: Counter[str] = Counter()
+    """Reject a lower-cased page whose open elements would make parsing it quadratic.
+
+    The parser searches the open elements at each tag, and copies each distinct open formatting
+    element into each paragraph.
+    """
+    open_costs: dict[str, list[float]] = defaultdict(list)
+    seen_tags: set[str] = set()
     tag_cost = total_cost = 0.0
-    for slash, name in (match.groups() for match in _TAG.finditer(page)):
-        change = -min(open_counts[name], 1) if slash else 1
-        open_counts[name] += change
-        tag_cost += change * _NESTING_COSTS.get(name, _DEFAULT_NESTING_COST)
+    for match in _TAG.finditer(page):
+        tag, slash, name = match.group(0, 1, 2)
+        if slash and open_costs[name]:
+            tag_cost -= open_costs[name].pop()
+        elif not slash and not _IMPLICITLY_CLOSED_TAG.fullmatch(name):
+            is_copied = tag not in seen_tags and _FORMATTING_TAG.fullmatch(name)
+            seen_tags.add(tag)
+            open_costs[name].append(1 if is_copied else _SEARCH_COST)
+            tag_cost += open_costs[name][-1]
         if (total_cost := total_cost + tag_cost) > limits.MAX_MARKUP_NODES:
             raise limits.InputTooLargeError(
                 f"{display_path} has too many nested or unclosed tags; save it as plain text."

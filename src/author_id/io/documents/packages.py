@@ -21,11 +21,7 @@ from author_id.io.entries import File
 from author_id.io.extraction import Extraction, join_extractions
 
 _WORD_EXCLUDED = ("del", "moveFrom", "drawing", "pict", "Choice", "rt")
-# Hidden runs, the placeholders of content controls, and the styles "TOC1", "TOC2" and so on.
-_WORD_EXCLUDED_PATH = (
-    "//w:r[w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]] "
-    "| //w:sdt[w:sdtPr/w:showingPlcHdr] | //w:p[starts-with(w:pPr/w:pStyle/@w:val, 'TOC')]"
-)
+_WORD_HIDDEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]"
 _ODT_EXCLUDED = (
     "note",
     "annotation",
@@ -82,12 +78,28 @@ def extract_docx(file: File, encoding: str | None) -> Extraction:
     set_text(root, LINE_BREAK, "br", "cr")
     set_text(root, " ", "tab")
     set_text(root, "-", "noBreakHyphen")
-    excluded = root.xpath(_WORD_EXCLUDED_PATH, namespaces={"w": root.tag[1:].partition("}")[0]})
+    excluded = _find_hidden_elements(root, package)
     omitted_text = clear_elements([*excluded, *find_elements(root, *_WORD_EXCLUDED)])
     if chunks := find_elements(root, "altChunk"):
         _insert_chunks(chunks, package, name)
     text = extract_paragraphs(root, ["p", "altChunk"])
     return Extraction(text, f"{text} {omitted_text}")
+
+
+def _find_hidden_elements(root: Element, package: _Package) -> list[Element]:
+    """Return hidden text, the placeholders of content controls and the table of contents."""
+    namespaces = {"w": root.tag[1:].partition("}")[0]}
+    styles = {f"TOC{level}" for level in (*range(1, 10), "Heading")}
+    if "word/styles.xml" in package.members:
+        path = f"w:style[{_WORD_HIDDEN}]/@w:styleId"
+        styles.update(package.parse_member("word/styles.xml").xpath(path, namespaces=namespaces))
+    references = root.xpath("//w:p/w:pPr/w:pStyle | //w:r/w:rPr/w:rStyle", namespaces=namespaces)
+    return [
+        *(each.getparent().getparent() for each in references if styles & {*each.values()}),
+        *root.xpath(
+            f"//w:r[{_WORD_HIDDEN}] | //w:sdt[w:sdtPr/w:showingPlcHdr]", namespaces=namespaces
+        ),
+    ]
 
 
 def _insert_chunks(chunks: list[Element], package: _Package, part_name: str) -> None:

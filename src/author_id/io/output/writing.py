@@ -9,7 +9,6 @@ from pathlib import PurePath
 from typing import BinaryIO
 
 from author_id.errors import UserError, format_names
-from author_id.io.output.csv_format import format_csv  # noqa: F401
 from author_id.io.output.formats import OutputFormat, OutputKind, Tables
 from author_id.utils.file_record import is_recorded_output, record_output
 from author_id.utils.files import open_atomic, validate_output

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy import sparse
+from scipy.special import softmax
 
 from author_id.models.logits import convert_logits_to_scores
 from author_id.models.member import Member
@@ -16,6 +17,9 @@ Fraction = Annotated[float, Field(gt=0, le=1)]
 
 class BoostedTrees(Member):
     """XGBoost's classifier, with its parameter names and defaults.
+
+    With more than two labels, the Hessian is 2p(1 - p), as in XGBoost before 3.5 and in the
+    published recipes. XGBoost's own is |p - y|, which overfits more with the same parameters.
 
     Args:
         n_estimators: The number of boosting rounds.
@@ -62,6 +66,11 @@ class BoostedTrees(Member):
         trees = XGBClassifier(
             **self.get_params(), tree_method=tree_method, n_jobs=get_cpu_count(), random_state=0
         )
+        if y.max() > 1:
+            # XGBoost does not estimate the intercept of a custom objective.
+            log_counts = np.log(np.bincount(y))
+            intercept = (log_counts - log_counts.mean()).tolist()
+            trees.set_params(objective=_compute_softmax_derivatives, base_score=intercept)
         self.trees_ = trees.fit(X[:, self.columns_], y)
         return self
 
@@ -86,3 +95,10 @@ class BoostedTrees(Member):
             else document_frequency > 2 * min_weight
         )
         return np.flatnonzero(is_splittable) if is_splittable.any() else np.arange(1)
+
+
+def _compute_softmax_derivatives(y: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the gradient of the log loss and its Hessian bound, each of shape (rows, labels)."""
+    probabilities = softmax(logits, axis=1)
+    is_true_label = y[:, None] == np.arange(logits.shape[1])
+    return probabilities - is_true_label, 2 * probabilities * (1 - probabilities)

@@ -1,12 +1,10 @@
 """The attribution pipeline as a scikit-learn classifier."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from author_id.attribution.decisions import NO_LABEL_INDEX
@@ -17,17 +15,14 @@ from author_id.corpus.documents import Texts, as_documents
 from author_id.corpus.estimator_input import (
     GroupBy,
     as_grouped_documents,
-    convert_to_builtin,
     convert_to_column,
 )
 from author_id.corpus.validation import validate_training_documents
+from author_id.estimator import TextEstimator
 from author_id.persistence.archive import load_model, save_model
-from author_id.utils.conf_source import find_packaged_conf
-from author_id.utils.files import Location
-from author_id.utils.redaction import redact_parameters
 
 
-class Attributor(ClassifierMixin, BaseEstimator):
+class Attributor(TextEstimator):
     """Attributes texts to authors, with the same steps as `kedro run --pipeline=ensemble`.
 
     In every method, `X` is a list of texts, or a table with a `text` column and any other columns
@@ -52,6 +47,8 @@ class Attributor(ClassifierMixin, BaseEstimator):
         >>> model.save("model.zip")
     """
 
+    _save_archive, _load_archive = save_model, load_model
+
     def __init__(
         self,
         preset: str = "fast",
@@ -64,14 +61,10 @@ class Attributor(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Texts, y: Iterable[Any], groups: Iterable[Any] | None = None) -> Self:
         """Fit on texts `X` with labels `y`; texts with equal `groups` values share a fold."""
-        # Imported here because they load Kedro, which prediction does not need.
-        from author_id.configuration import Configuration, unflatten_keys
+        # Imported here because it loads Kedro, which prediction does not need.
         from author_id.pipelines.in_memory import fit_pipeline
 
-        runtime_params = unflatten_keys(
-            {"preset": self.preset, **convert_to_builtin(self.params or {})}
-        )
-        configuration = Configuration(find_packaged_conf(), self.env or "base", runtime_params)
+        configuration = self._load_configuration({"preset": self.preset, **(self.params or {})})
         validate_specs(configuration.plan)
         documents = as_documents(X)
         raw_labels = convert_to_column(y, "y", len(documents))
@@ -91,7 +84,7 @@ class Attributor(ClassifierMixin, BaseEstimator):
         )
         raw_by_text = dict(zip(documents["label"], raw_labels.tolist(), strict=True))
         classes = [raw_by_text.get(label, label) for label in pipeline.labels]
-        return self._set_pipeline(pipeline, classes)
+        return self._set_model(pipeline, classes)
 
     def predict_proba(self, X: Texts, group_by: GroupBy = None) -> np.ndarray:
         """Return the probabilities of shape (texts, classes), in the order of `classes_`."""
@@ -105,8 +98,7 @@ class Attributor(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         decisions = self.chain_.predict(as_grouped_documents(X, group_by), open_set)
-        classes = self.classes_[np.argsort(self.label_indices_)].tolist()
-        predicted = decisions.get_predicted_labels(classes)
+        predicted = decisions.get_predicted_labels(self._get_classes_in_model_order())
         is_empty = decisions.label_indices == NO_LABEL_INDEX
         if self.classes_.dtype.kind == "U":
             predicted[is_empty] = ""
@@ -132,8 +124,7 @@ class Attributor(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         table = build_prediction_table(self.chain_, as_grouped_documents(X, group_by), open_set)
-        labels = np.array(self.chain_.labels, object)[self.label_indices_]
-        classes = dict(zip(labels, self.classes_.tolist(), strict=True))
+        classes = dict(zip(self.chain_.labels, self._get_classes_in_model_order(), strict=True))
         predicted = [
             classes.get(label, label)
             for label in table["predicted"].to_numpy(object, na_value=None)
@@ -143,36 +134,22 @@ class Attributor(ClassifierMixin, BaseEstimator):
             predicted=pd.Series(predicted, dtype=object if None in predicted else None)
         )
 
-    def save(self, path: Location) -> None:
-        """Write the model archive to `path`, a local path or an fsspec URL."""
-        check_is_fitted(self)
-        classes = self.classes_[np.argsort(self.label_indices_)].tolist()
+    def _get_classes_in_model_order(self) -> list[Any]:
+        return self.classes_[np.argsort(self.label_indices_)].tolist()
+
+    def _get_model(self) -> tuple[FittedPipeline, list[Any] | None]:
+        classes = self._get_classes_in_model_order()
         are_numeric = all(isinstance(label, int | float) for label in classes)
-        arguments = redact_parameters(convert_to_builtin(self.get_params(deep=False)))
-        save_model(
-            path, self.chain_, {"classes": classes if are_numeric else None, "arguments": arguments}
-        )
+        return self.chain_, classes if are_numeric else None
 
-    @classmethod
-    def load(cls, path: Location, trust: Collection[str] = ()) -> Self:
-        """Read a model archive; `trust` lists the paths of further classes that it may use."""
-        pipeline, metadata = load_model(path, trust)
-        # A run's model has no constructor arguments, so its plan provides equivalent ones.
-        arguments = metadata["arguments"] or {
-            "preset": pipeline.plan.preset,
-            "params": pipeline.plan.export_parameters(),
-        }
-        return cls(**arguments)._set_pipeline(pipeline, metadata["classes"] or pipeline.labels)
-
-    def _set_pipeline(self, pipeline: FittedPipeline, classes: list[Any]) -> Self:
+    def _set_model(self, model: FittedPipeline, classes: list[Any] | None) -> Self:
         # The pipeline sorts labels as strings, but scikit-learn expects 2 before 10.
-        has_mixed_types = len({isinstance(label, str) for label in classes}) > 1
-        labels = np.array(pipeline.labels if has_mixed_types else classes)
-        self.chain_, self.label_indices_ = pipeline, np.argsort(labels)
+        has_one_type = len({isinstance(label, str) for label in classes or []}) == 1
+        labels = np.array(classes if has_one_type else model.labels)
+        self.chain_, self.label_indices_ = model, np.argsort(labels)
         self.classes_ = labels[self.label_indices_]
         return self
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
+    @staticmethod
+    def _infer_arguments(model: FittedPipeline) -> dict[str, Any]:
+        return {"preset": model.plan.preset, "params": model.plan.export_parameters()}

@@ -1,4 +1,4 @@
-"""Kneser-Ney score channels for many labels, where a table of factors would not fit the cache.
+"""Kneser-Ney sums for many labels, where a table of factors would not fit the cache.
 
 An event is a token with its context. Each distinct event is evaluated once, and events are sorted
 so that consecutive ones share the probabilities of their shorter contexts.
@@ -10,41 +10,36 @@ import numpy as np
 
 from author_id.features.ngram_table import BOUNDARY, ORDER, SUFFIX
 from author_id.models.kneser_ney import interpolate_events
-from author_id.models.likelihood import CHANNEL_COUNT
 from author_id.utils.jit import jit_compile, prefetch
 
 _BATCH_VALUE_COUNT = 1 << 16
 _PREFETCH_DISTANCE = 16
 
 
-def write_event_channels(
+def iter_event_sums(
     table: np.ndarray,
     cells: tuple[np.ndarray, np.ndarray, np.ndarray],
     token_count: int,
     orders: Sequence[int],
     ids: np.ndarray,
     offsets: np.ndarray,
-    scores: np.ndarray,
-    output_rows: np.ndarray,
-) -> None:
-    """Set `scores[output_rows]` to the channels of `compute_likelihood_channels` for `orders`.
+    label_count: int,
+) -> Iterator[np.ndarray]:
+    """Yield for each of `orders` the result of `LikelihoodTable.sum_rows` for the rows of `ids`.
 
     `cells` holds the cell offsets, labels and weights, and `token_count` is the vocabulary size.
     """
-    row_count, label_count = len(output_rows), scores.shape[1]
-    lengths = np.diff(offsets)
-    sqrt_lengths = np.sqrt(np.maximum(lengths, 1), dtype=np.float32)[:, None, None]
+    lengths, row_count = np.diff(offsets), len(offsets) - 1
     token_rows = np.repeat(np.arange(row_count, dtype=np.int32), lengths)
     # The extra last entry is the context of each row's first token.
     suffixes = _list_suffixes(table, np.append(ids, BOUNDARY), max(orders))
     previous_positions = np.arange(len(ids)) - 1
     previous_positions[offsets[:-1][lengths > 0]] = -1
     contexts = suffixes.take(previous_positions, axis=0)
-    sums = np.empty((row_count, 2, label_count), np.float32)
-    for index, order in enumerate(orders):
+    for order in orders:
         positions, event_offsets = _sort_events(suffixes[:-1, 1], contexts[:, 1:order])
         first_positions, rows = positions[event_offsets[:-1]], token_rows[positions]
-        sums[:] = 0
+        sums = np.zeros((row_count, 2, label_count), np.float32)
         for start, probabilities in _iter_probabilities(
             contexts.take(first_positions, axis=0)[:, :order].copy(),
             suffixes.take(first_positions, axis=0)[:, 1 : order + 1].copy(),
@@ -52,10 +47,7 @@ def write_event_channels(
             np.full((order + 1, label_count), 1 / token_count, np.float32),
         ):
             _add_events(probabilities, np.log(probabilities), event_offsets[start:], rows, sums)
-        channels = scores.mT[:, CHANNEL_COUNT * index : CHANNEL_COUNT * (index + 1)]
-        channels[output_rows, 0] = sums[:, 0]
-        sums /= sqrt_lengths
-        channels[output_rows, 1:] = sums
+        yield sums
 
 
 def _iter_probabilities(

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import starmap
+from itertools import chain, starmap
 from typing import Self
 
 import numpy as np
@@ -11,8 +11,14 @@ from author_id.errors import UserError
 from author_id.features.ngram_table import ORDER, SUFFIX, find_order_starts
 from author_id.features.ngrams import NGrams
 from author_id.models import kneser_ney
-from author_id.models.event_likelihood import write_event_channels
-from author_id.models.likelihood import CHANNEL_COUNT, CONTEXT, TOKEN, LikelihoodTable
+from author_id.models.event_likelihood import iter_event_sums
+from author_id.models.likelihood import (
+    CHANNEL_COUNT,
+    CONTEXT,
+    TOKEN,
+    LikelihoodTable,
+    convert_sums_to_channels,
+)
 from author_id.models.member import Member
 from author_id.models.score_arrays import allocate_scores, map_folds
 from author_id.utils.array_checks import check_array, check_indices, check_offsets, check_state
@@ -188,17 +194,18 @@ class LanguageModel(Member):
         table_orders = self._get_table_orders(table)
         event_orders = sorted(set(self.orders))[len(table_orders) :]
         cells = self.cell_offsets_, self.cell_labels_, weights
-        split = CHANNEL_COUNT * len(table_orders)
         for batch_rows in split_row_ranges(offsets, _BATCH_TOKENS):
             batch, rows = _slice_ragged_rows(ids, offsets, batch_rows), output_rows[batch_rows]
             factors = self._iter_factors(table, weights, batch[0], table_orders)
-            for index, each in enumerate(full_tables or starmap(LikelihoodTable, factors)):
-                channels = slice(CHANNEL_COUNT * index, CHANNEL_COUNT * (index + 1))
-                scores[rows, :, channels] = each.compute_channels(*batch)
+            tables = full_tables or starmap(LikelihoodTable, factors)
+            sums: Iterator[np.ndarray] = (each.sum_rows(*batch) for each in tables)
             if event_orders:
-                write_event_channels(
-                    table, cells, self.n_tokens_, event_orders, *batch, scores[..., split:], rows
-                )
+                arguments = cells, self.n_tokens_, event_orders, *batch, self.n_labels_
+                sums = chain(sums, iter_event_sums(table, *arguments))
+            lengths = np.diff(batch[1])
+            for index, each in enumerate(sums):
+                channels = slice(CHANNEL_COUNT * index, CHANNEL_COUNT * (index + 1))
+                scores[rows, :, channels] = convert_sums_to_channels(each, lengths)
 
     def _get_table_orders(self, table: np.ndarray) -> list[int]:
         """Return the orders that are faster to score with a `LikelihoodTable` than by event."""

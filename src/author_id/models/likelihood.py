@@ -31,11 +31,23 @@ class LikelihoodTable:
         self._entry_by_id = entry_by_id
         self._values = _fill_table(factors, logarithms, np.exp(-_average_labels(logarithms)))
 
-    def compute_channels(self, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """Return the scores of shape (rows, labels, 3) for the ragged array `ids`."""
-        channels = np.zeros((len(offsets) - 1, CHANNEL_COUNT, self._values.shape[2]), np.float32)
-        _sum_rows(ids, offsets, self._entry_by_id, self._values, channels)
-        return channels.mT
+    def sum_rows(self, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """Return the `sums` for `convert_sums_to_channels` of the ragged array `ids`."""
+        sums = np.zeros((len(offsets) - 1, 2, self._values.shape[2]), np.float32)
+        _sum_rows(ids, offsets, self._entry_by_id, self._values, sums)
+        return sums
+
+
+def convert_sums_to_channels(sums: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return scores of shape (rows, labels, 3) for rows of `lengths` tokens.
+
+    `sums` has the shape (rows, 2, labels), and holds the log-likelihoods and the votes.
+    """
+    channels = np.empty((len(sums), CHANNEL_COUNT, sums.shape[2]), np.float32)
+    channels[:, 0] = sums[:, 0]
+    sqrt_lengths = np.sqrt(np.maximum(lengths, 1), dtype=np.float32)
+    np.divide(sums, sqrt_lengths[:, None, None], out=channels[:, 1:])
+    return channels.mT
 
 
 def compute_likelihood_channels(probabilities: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -43,7 +55,8 @@ def compute_likelihood_channels(probabilities: np.ndarray, offsets: np.ndarray) 
     factors = np.ones((len(probabilities), 2, probabilities.shape[1]), np.float32)
     factors[:, TOKEN], ids = probabilities, np.arange(len(probabilities), dtype=np.int32)
     table = LikelihoodTable(factors, ids.astype(np.uint32))
-    return table.compute_channels(ids, offsets - offsets[0]).copy()
+    sums = table.sum_rows(ids, offsets - offsets[0])
+    return convert_sums_to_channels(sums, np.diff(offsets)).copy()
 
 
 @jit_compile
@@ -77,12 +90,11 @@ def _sum_rows(
     offsets: np.ndarray,
     entry_by_id: np.ndarray,
     table: np.ndarray,
-    channels: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     n_labels, last_token, one = table.shape[2], len(ids) - 1, broadcast_value(1)
-    for row in range(len(channels)):
+    for row in range(len(sums)):
         start, stop = offsets[row], offsets[row + 1]
-        sqrt_length = broadcast_value(np.sqrt(stop - start))
         for lane in range(0, n_labels if stop > start else 0, LANES):
             count, log_likelihood, votes = n_labels - lane, broadcast_value(0), broadcast_value(0)
             offset = 3 * n_labels * entry_by_id[ids[stop - 1]] + lane
@@ -100,7 +112,5 @@ def _sum_rows(
                 ratio = context * load_lanes(table, offset + TOKEN * n_labels, count)
                 votes += (ratio - one) / (ratio + one)
                 log_likelihood += load_lanes(table, offset + _LOG_PRODUCT * n_labels, count)
-            offset = row * CHANNEL_COUNT * n_labels + lane
-            store_lanes(channels, offset, count, log_likelihood)
-            store_lanes(channels, offset + n_labels, count, log_likelihood / sqrt_length)
-            store_lanes(channels, offset + 2 * n_labels, count, votes / sqrt_length)
+            store_lanes(sums, 2 * row * n_labels + lane, count, log_likelihood)
+            store_lanes(sums, (2 * row + 1) * n_labels + lane, count, votes)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from author_id.errors import UserError
+from author_id.models.likelihood import CHANNEL_COUNT, convert_sums_to_channels
 from author_id.models.member import Member, convert_to_csr
 from author_id.models.score_arrays import allocate_scores, map_folds
 from author_id.models.sparse_matmul import multiply_rows
@@ -46,7 +47,7 @@ class NaiveBayes(Member):
 
     @property
     def channel_count(self) -> int:
-        return 3
+        return CHANNEL_COUNT
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self._fit_counts(convert_to_csr(X), y, np.zeros(len(y), np.int64))
@@ -173,10 +174,7 @@ class NaiveBayes(Member):
             zero_count_log_probability - zero_count_log_probability.mean()
         )
         total -= total.mean(axis=1, keepdims=True)
-        sqrt_length = np.sqrt(np.maximum(length, 1))
-        scores = allocate_scores(len(rows), self.n_labels_, self.channel_count)
-        channels = [total, total / sqrt_length, sums[..., _VOTE] / sqrt_length]
-        return np.stack(channels, axis=2, out=scores)
+        return convert_sums_to_channels(np.stack([total, sums[..., _VOTE]], axis=1), length[:, 0])
 
 
 @jit_compile

@@ -23,11 +23,10 @@ def test_kedro_run_uses_sample_corpus_and_reports_it(tmp_path):
     assert scores.loc["ensemble", "test_accuracy"] > 0.75
 
 
-def test_kedro_run_reports_download_source_for_missing_files(tmp_path):
-    params = f"train={tmp_path}/missing,data_dir={tmp_path}"
-    result = run_program("kedro", "run", "--env", "spooky", "--params", params)
-    assert result.returncode == 1
-    (error_line,) = (result.stdout + result.stderr).splitlines()
+def test_environment_reports_download_source_for_missing_files(tmp_path):
+    result = invoke_cli("train", tmp_path / "missing", "--env=spooky", "--data-dir", tmp_path)
+    assert result.exit_code == 1
+    (error_line,) = result.output.splitlines()
     assert "kaggle.com" in error_line
 
 

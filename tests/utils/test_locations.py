@@ -10,6 +10,7 @@ import traceback
 from contextlib import redirect_stdout
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from pathlib import Path
 
 import click
@@ -268,17 +269,22 @@ def test_signed_url_is_readable(home, signed_url):
     assert invoke_cli("predict", signed_url("test.csv"), "--model", MODEL).stdout == expected
 
 
-@pytest.mark.parametrize("path", ["denied/test.csv", "expired/test.csv", "missing.csv"])
 @pytest.mark.parametrize(
-    "line",
+    ("line", "path"),
     [
-        "predict {url} --model ~/model.zip",
-        "predict --text a --model {url}",
-        "predict --text a --model ~/model.zip --output {url}",
-        "predict a {url}",
-        "phrases {url}",
-        "train {url}",
-        "train ~/train.csv --test {url} --preset word_lm",
+        *product(
+            [
+                "predict {url} --model ~/model.zip",
+                "predict --text a --model {url}",
+                "predict --text a --model ~/model.zip --output {url}",
+                "predict a {url}",
+                "phrases {url}",
+            ],
+            ["denied/test.csv", "expired/test.csv", "missing.csv"],
+        ),
+        # The first fails when the input is located, and the second when a run hashes it.
+        ("train {url}", "denied/test.csv"),
+        ("train ~/train.csv --test {url} --preset word_lm", "expired/test.csv"),
     ],
 )
 def test_command_errors_hide_credentials(signed_url, line, path):

@@ -30,8 +30,9 @@ def evaluate_predictions(table: pd.DataFrame, true_labels: pd.Series) -> dict[st
             f"No text has one of the model's labels ({format_names(labels, 5)}) as its true label; "
             "check that the labels belong to this model."
         )
-    rows, probabilities = np.arange(is_known.sum()), probabilities[is_known]
-    predictions = Predictions(rows, labels, probabilities, probabilities, rows, rows)
+    # A prediction table has no passages, so each row stands for one.
+    rows, known = np.arange(is_known.sum()), probabilities[is_known]
+    predictions = Predictions(rows, labels, known, known, rows, rows, np.ones(len(rows)))
     is_rejected = table["predicted"].eq(UNKNOWN).to_numpy()
     is_open_set = "unknown_probability" in table
     return compute_metrics(predictions, y[is_known]) | {

@@ -1,4 +1,4 @@
-"""Resolve a location (a path or an fsspec URL), and open it for reading."""
+"""Resolve a location (a path or an fsspec URL), and read remote files."""
 
 import errno
 import io
@@ -53,21 +53,6 @@ def get_filesystem(location: object, base: Path | None = None) -> tuple[Any, str
             "install the fsspec backend of its protocol with pip."
         ) from None
     return filesystem, path
-
-
-def open_input(location: object) -> BinaryIO:
-    """Open `location` for binary reading. Its errors contain no credentials."""
-    if not is_remote(resolved := resolve_location(location)):
-        return Path(resolved).open("rb")
-    try:
-        return open_remote(*get_filesystem(resolved))
-    except FileNotFoundError, PermissionError:
-        raise
-    except OSError as error:
-        raise UserError(
-            f"{redact_location(location)} cannot be opened ({error.strerror}); check the URL and "
-            "the connection."
-        ) from None
 
 
 def open_remote(filesystem: Any, path: str) -> BinaryIO:

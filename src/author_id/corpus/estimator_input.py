@@ -30,12 +30,17 @@ def as_grouped_documents(X: Texts, group_by: GroupBy) -> pd.DataFrame:
     documents = as_documents(X)
     if group_by is None:
         return documents
+    series = convert_to_series(X, group_by, len(documents))
+    return documents.assign(series=series.mask(series == "", "document " + documents["document"]))
+
+
+def convert_to_series(X: Any, group_by: Iterable[Any], row_count: int) -> pd.Series:
+    """Return `group_by`, or the column of `X` that it names, as strings."""
     if isinstance(group_by, str) and isinstance(X, pd.DataFrame):
         if group_by not in X:
             raise UserError(f"`group_by` is {group_by!r}, but X has no such column.")
         group_by = X[group_by]
-    series = convert_to_column(group_by, "group_by", len(documents)).astype("str").fillna("")
-    return documents.assign(series=series.mask(series == "", "document " + documents["document"]))
+    return convert_to_column(group_by, "group_by", row_count).astype("str").fillna("")
 
 
 def convert_to_column(values: Iterable[Any], argument_name: str, row_count: int) -> pd.Series:

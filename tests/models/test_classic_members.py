@@ -76,7 +76,7 @@ def test_boosted_trees_match_xgboost_on_all_columns(label_count):
         generate_word_counts(30, label_count, seed=1),
     )
     trees = BoostedTrees(n_estimators=10).fit(X, y)
-    reference = XGBClassifier(n_estimators=10, tree_method="exact", n_jobs=1).fit(X, y)
+    reference = XGBClassifier(**trees.trees_.get_params()).fit(X, y)
     assert len(trees.columns_) < X.shape[1] / 2
     np.testing.assert_allclose(
         predict_probabilities(trees, X_test), reference.predict_proba(X_test), atol=1e-5

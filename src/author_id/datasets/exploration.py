@@ -23,7 +23,8 @@ class CorpusInput(TrainingInput):
 
     def sources(self) -> list[str]:
         """Return the whole input, since its disputed files are read too."""
-        return self._validate_paths(self._train) or super().sources()
+        # The base class also validates the path, and lists the files of a manifest.
+        return [*super().sources(), *([self._train] if isinstance(self._train, str) else [])]
 
     def load(self) -> pd.DataFrame:
         if not isinstance(self._train, str):

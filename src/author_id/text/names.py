@@ -114,7 +114,7 @@ class NameMasker(Transformer):
         continues_run = np.zeros(len(is_masked), bool)
         for step in range(1, self.run_length_):
             continues_run[run_starts[is_masked[run_starts]] + step] = True
-        return _replace_tokens(texts, tokens, is_masked | continues_run, continues_run)
+        return replace_tokens(texts, tokens, is_masked | continues_run, continues_run)
 
     @cached_property
     def _word_sets(self) -> tuple[frozenset[str], frozenset[str]]:
@@ -162,7 +162,7 @@ def get_work_indices(passages: pd.DataFrame) -> np.ndarray:
     return pd.factorize(np.where(group_indices < 0, -1 - document_indices, group_indices))[0]
 
 
-def _replace_tokens(
+def replace_tokens(
     texts: list[str], tokens: Tokens, is_masked: np.ndarray, continues_run: np.ndarray
 ) -> list[str]:
     """Replace the masked tokens by `PLACEHOLDER`, or by nothing where they continue a run."""

@@ -18,6 +18,7 @@ _RELATIVE_PATHS = {
     "classifier_stacker": "models.classifier_stacker.ClassifierStacker",
     "common_ridge": "models.ridge.CommonRidge",
     "commonest_tokens": "text.commonest.CommonestTokens",
+    "content_masker": "verification.masking.ContentMasker",
     "content_tokens": "text.views.ContentTokens",
     "convolutional_network": "models.neural.networks.TextCNN",
     "delta": "models.delta.Delta",

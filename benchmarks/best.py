@@ -9,7 +9,7 @@ from itertools import combinations
 from pathlib import Path
 
 from author_id.configuration import Configuration
-from benchmarks.corpora import load_split
+from benchmarks.corpora import get_training_options, load_split
 from benchmarks.members import Restacker, format_difference
 from benchmarks.processes import run_baseline, run_project, write_split
 
@@ -18,7 +18,7 @@ def main(corpus: str, directory: Path, settings: list[str]) -> None:
     train, test = load_split(corpus)
     write_split(train, test, directory)
     baseline = run_baseline(directory).usage
-    options = [f"--set={setting}" for setting in settings]
+    options = get_training_options(corpus) + [f"--set={setting}" for setting in settings]
     project = run_project(directory, "--preset", "best", *options).usage
     print(
         f"{project.seconds:.0f} s and {project.megabytes:.0f} MB; baseline {baseline.seconds:.1f} s"

@@ -7,7 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.corpora import SPLITS, load_split
+from benchmarks.corpora import SPLITS, get_training_options, load_split
 from benchmarks.processes import run_baseline, run_project, write_split
 
 
@@ -15,7 +15,9 @@ def compare_on_corpus(corpus: str, preset: str) -> None:
     train, test = load_split(corpus)
     with tempfile.TemporaryDirectory() as temporary_directory:
         write_split(train, test, Path(temporary_directory))
-        project = run_project(Path(temporary_directory), "--preset", preset)
+        project = run_project(
+            Path(temporary_directory), "--preset", preset, *get_training_options(corpus)
+        )
         baseline = run_baseline(Path(temporary_directory))
     print(f"{corpus:12}{'log loss':>10}{'accuracy':>10}{'seconds':>10}{'peak MB':>10}")
     for name, result in {preset: project, "baseline": baseline}.items():

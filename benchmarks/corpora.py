@@ -18,6 +18,13 @@ from author_id.io.reading import read_documents
 Split = tuple[pd.DataFrame, pd.DataFrame]
 
 PAN = ("pan18", "pan19")
+# The corpora whose environments in `conf` state that the labels cover every text.
+CLOSED_SETS = ("spooky", "paragraphs", "sms", "petitions", "newsgroups")
+
+
+def get_training_options(split_name: str) -> list[str]:
+    """Return the options of `author-id train` for the split `split_name`."""
+    return ["--set=training.closed_set=true"] if split_name.startswith(CLOSED_SETS) else []
 
 
 def get_corpora_directory() -> Path:

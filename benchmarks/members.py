@@ -14,7 +14,7 @@ import pandas as pd
 from author_id.attribution.metrics import compute_log_losses, get_true_label_indices
 from author_id.attribution.stacking import Ensemble
 from author_id.runs.records.store import RunStore
-from benchmarks.corpora import SPLITS, load_split
+from benchmarks.corpora import SPLITS, get_training_options, load_split
 from benchmarks.processes import run_project, write_split
 
 
@@ -60,7 +60,7 @@ def ablate_members(corpus: str) -> dict[str, str]:
     train, test = load_split(corpus)
     with tempfile.TemporaryDirectory() as temporary_directory:
         write_split(train, test.head(3), Path(temporary_directory))
-        run_project(Path(temporary_directory))
+        run_project(Path(temporary_directory), *get_training_options(corpus))
         restacker = Restacker(Path(temporary_directory, "data"), test)
         ensemble_losses = restacker.compute_losses(restacker.members)[0]
         return {"all members": f"{ensemble_losses.mean():.4f}"} | {

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.arguments import parse_names
-from benchmarks.corpora import load_split
+from benchmarks.corpora import get_training_options, load_split
 from benchmarks.processes import run_baseline, run_project, write_split
 
 MAX_TIME_RATIOS = {"classic": 40, "neural": 100}
@@ -35,6 +35,7 @@ def check_targets(preset: str, vectors: str | None) -> bool:
         directory = Path(temporary_directory)
         write_split(*load_split("spooky_recipes"), directory)
         options = ["--preset", preset, "--answers", directory / "answers.csv"]
+        options += get_training_options("spooky")
         if vectors:
             options += ["--set", f"pretrained_vectors={vectors}"]
         baseline, cpu_start = run_baseline(directory).usage, get_child_cpu_seconds()

@@ -16,7 +16,12 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.arguments import parse_names
-from benchmarks.corpora import list_problems, load_split, load_spooky_sentences
+from benchmarks.corpora import (
+    get_training_options,
+    list_problems,
+    load_split,
+    load_spooky_sentences,
+)
 from benchmarks.processes import run_project, write_split
 
 AT_MOST, AT_LEAST = "<=", ">="
@@ -38,11 +43,14 @@ TARGETS = {
 }
 
 
-def evaluate_split(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
+def evaluate_split(train: pd.DataFrame, test: pd.DataFrame, name: str) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as temporary_directory:
         write_split(train, test, Path(temporary_directory))
         result = run_project(
-            Path(temporary_directory), "--answers", Path(temporary_directory, "answers.csv")
+            Path(temporary_directory),
+            "--answers",
+            Path(temporary_directory, "answers.csv"),
+            *get_training_options(name),
         )
     metrics, reported = result.score(test), result.metrics["ensemble"]
     metrics["cv_log_loss"] = reported["cv"]["log_loss"]
@@ -64,7 +72,7 @@ def iter_outer_folds() -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
 def evaluate_corpus(name: str) -> dict[str, float]:
     if name == "pan18":
         per_problem = pd.DataFrame(
-            evaluate_split(*load_split(problem)) for problem in list_problems(name)
+            evaluate_split(*load_split(problem), name) for problem in list_problems(name)
         )
         return {
             **per_problem.mean(),
@@ -72,11 +80,13 @@ def evaluate_corpus(name: str) -> dict[str, float]:
             "worst_loss_over_uniform": per_problem["loss_over_uniform"].max(),
         }
     if name == "spooky_outer":
-        metrics = dict(pd.DataFrame(evaluate_split(*split) for split in iter_outer_folds()).mean())
+        metrics = dict(
+            pd.DataFrame(evaluate_split(*split, name) for split in iter_outer_folds()).mean()
+        )
         sentences = load_spooky_sentences()
-        reported = evaluate_split(sentences, sentences.head(3))["cv_log_loss"]
+        reported = evaluate_split(sentences, sentences.head(3), name)["cv_log_loss"]
         return metrics | {"cv_log_loss": reported, "cv_error": abs(reported - metrics["log_loss"])}
-    return evaluate_split(*load_split(name))
+    return evaluate_split(*load_split(name), name)
 
 
 def report_corpus(name: str) -> bool:

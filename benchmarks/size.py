@@ -1,6 +1,6 @@
 """Time, memory and file sizes of a run, beside those of an earlier commit.
 
-python -m benchmarks.size [spooky] [novels] [--commit 4fa5687]
+python -m benchmarks.size [spooky] [novels] [--commit b2084a7]
 """
 
 import argparse
@@ -19,7 +19,7 @@ from benchmarks.processes import AUTHOR_ID, measure_process
 
 PROJECT = Path(__file__).parents[1]
 INPUTS = {
-    "spooky": lambda path: [path / "train.csv", "--test", path / "test.csv"],
+    "spooky": lambda path: [path / "train.csv", "--test", path / "test.csv", "--env", "spooky"],
     "novels": lambda path: [path],
 }
 
@@ -52,7 +52,7 @@ def measure_run(checkout: Path, inputs: list) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--commit", default="4fa5687", help="by default, release 0.1.0")
+    parser.add_argument("--commit", default="b2084a7", help="by default, the latest release")
     arguments = parse_names(parser, INPUTS)
     with tempfile.TemporaryDirectory() as directory:
         export_commit(arguments.commit, Path(directory))

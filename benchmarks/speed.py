@@ -16,7 +16,7 @@ import pandas as pd
 
 from author_id import Attributor
 from benchmarks.arguments import parse_names
-from benchmarks.corpora import load_split
+from benchmarks.corpora import get_training_options, load_split
 from benchmarks.processes import (
     AUTHOR_ID,
     BASELINE,
@@ -68,7 +68,7 @@ def measure_training(train: pd.DataFrame, test: pd.DataFrame, **process_options)
 def benchmark_prediction(directory: Path) -> None:
     train, test = load_split("spooky")
     write_split(train, test, directory)
-    run_project(directory)
+    run_project(directory, *get_training_options("spooky"))
     run_baseline(directory, baseline := directory / "baseline.pkl")
     (model,) = directory.glob("data/06_models/model.zip/*/model.zip")
     project = [AUTHOR_ID, "predict", "--model", model]

@@ -149,7 +149,7 @@ models:
     input: punctuation_grams
     args: {orders: [6]}
     most_labels: 500
-    least_passages: 5000
+    least_passages: 10000
   word_bayes:
     class: author_id.models.naive_bayes.NaiveBayes
     input: style_words

@@ -46,7 +46,7 @@ class OutOfFoldScores:
         likelihood_channel: The channel that holds a log-likelihood, if there is one.
         is_offset: Whether `values` are added to the stacker's output, instead of being stacked.
         skip_reason: Why the model was skipped, if it was. `values` then has no channels.
-        strength: 1, or less if the corpus is close to one of the model's size limits.
+        strength: 1, or less if the corpus is close to one for which the model is skipped.
     """
 
     values: np.ndarray
@@ -130,7 +130,7 @@ def fit_member(
         tuple(member.notes),
         member.likelihood_channel,
         member.is_offset,
-        strength=_compute_strength(spec, y.max() + 1, len(y)),
+        strength=_compute_strength(spec, y.max() + 1, len(y)) * member.compute_strength(X),
     )
 
 

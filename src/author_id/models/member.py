@@ -83,6 +83,10 @@ class Member(Component):
         """Return why the member cannot be trained on this corpus, or None if it can."""
         return None
 
+    def compute_strength(self, X: Any) -> float:
+        """Return 1, or a value down to 0 that fades the member out before it would be skipped."""
+        return 1.0
+
     @property
     def likelihood_channel(self) -> int | None:
         """The index of the channel with the uncentred log-likelihood, or None.

@@ -30,6 +30,11 @@ def test_a_missing_column_is_an_error(table):
         read_series(table, "user")
 
 
+def test_the_series_column_is_not_detected_as_the_text():
+    with pytest.raises(UserError, match="No text column"):
+        list(iter_upload("a.csv", b"id,user\n1,Ann Roe\n", InputOptions(group_by="user")))
+
+
 def test_training_documents_have_no_series(table):
     assert "series" not in read_documents(table, InputOptions(group_by="user"))
 

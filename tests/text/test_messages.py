@@ -43,6 +43,7 @@ def test_strip_message_preserves_plain_text(text):
         "On 3 May 2021, Ben wrote:\nPine?",
         "De : Ben\nEnvoyé : lundi\nObjet : Bois\n\nDu pin ?",
         f"{'_' * 32}\nVon: Ben\nGesendet: Montag\n\nKiefer?",
+        "Da: Ben <ben@example.org>\nInviato: 3 maggio 10:00\nA: Ann\nOggetto: Legno\n\nPino?",
         "Begin forwarded message:\n\nFrom: Ben\nSubject: Wood\n\nPine?",
         "----- Forwarded by Ann on 05/03/2021 -----\nPine?",
         "---------- Forwarded message ---------\nPine?",

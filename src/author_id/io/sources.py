@@ -8,7 +8,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from author_id.corpus import limits
 from author_id.errors import UserError
@@ -111,12 +111,6 @@ def get_bundled_path(path: str, role: str) -> str:
         return path
     files = source.list_bundled_files(role) if source.list_bundled_files("train") else []
     return f"{path.rstrip('/')}/{files[0].name}" if len(files) == 1 else path
-
-
-def has_test_input(*arguments: Any) -> bool:
-    from author_id.io import reading
-
-    return reading.has_test_input(*arguments)
 
 
 def locate_parent(file: File) -> Directory:

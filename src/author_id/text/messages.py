@@ -36,6 +36,10 @@ _USENET_ATTRIBUTION_ENDINGS = ("writes:", "wrote:", "writes...", "writes :")
 _POSSIBLE_START = re.compile(
     r"(?:_{32}\n+)?\*?[\w -]{1,20}:.*\n\s*\*?[\w -]{1,20}:|---+ ?\w|.*:\n\s*\S"
 )
+# Outlook's headers in a language that quotequail lacks: the sender, the time, and two more.
+_OUTLOOK_HEADERS = re.compile(
+    r"(?:_{32}\n+\w+ ?[:：]|\w+ ?[:：].*@).*\n[\w ]+[:：].*\d:\d\d.*(?:\n[\w ]+[:：].*){2}"
+)
 # Without its trailing space, "--" may divide the text, so only a few short lines may follow it.
 _SHORT_SIGNATURE = re.compile(r"\n--(?:\n.{1,72}){1,6}\Z")
 # quotequail takes quadratic time, so it is given a window of this size.
@@ -117,10 +121,12 @@ def _unwrap_message(lines: list[str]) -> dict[str, str]:
 def _starts_other_message(lines: list[str]) -> bool:
     """Return whether `lines` start with a forward, or with a reply's unquoted original."""
     is_separator = lines[0].lstrip().startswith(("---", "___"))
-    if not (is_separator or ":" in lines[0]):
+    if not (is_separator or ":" in lines[0] or "：" in lines[0]):
         return False
     lines = [line.strip()[:_WINDOW_WIDTH].replace("\xa0", " ") for line in lines]
-    message = _unwrap_message(lines) if _POSSIBLE_START.match("\n".join(lines)) else {}
+    if _OUTLOOK_HEADERS.match(window := "\n".join(lines)):
+        return True
+    message = _unwrap_message(lines) if _POSSIBLE_START.match(window) else {}
     if message.get("type") == "reply":
         return "text" in message and any(map(str.isdigit, message.get("date", "")))
     # The sender's own list may have a line such as "Date: Monday", but it has no "From:".

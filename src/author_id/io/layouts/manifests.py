@@ -108,7 +108,7 @@ def is_file_name(cell: str) -> bool:
 
 def is_prose(cell: str) -> bool:
     max_length = _MAX_TITLE_LENGTH if " " in cell or not cell.isascii() else _MAX_PATH_LENGTH
-    return len(cell) > max_length or cell.endswith(SENTENCE_ENDS)
+    return len(cell) > max_length or "\n" in cell or cell.endswith(SENTENCE_ENDS)
 
 
 def find_manifest(

@@ -33,6 +33,8 @@ def find_columns(
     # A test table has a fold or a group only if the training table has.
     is_training = labelled or options.trained_on is None
     fold = configured["fold"] or (finder.find_by_name("fold") if is_training else None)
+    if not labelled:
+        finder.find_configured("group_by")  # So that it is not detected as the text.
     text = text or [finder.find_text()]
     group = configured["group"]
     if is_training:

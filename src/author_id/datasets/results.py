@@ -68,8 +68,7 @@ class SavedModelDataset(AbstractVersionedDataset[FittedPipeline, FittedPipeline]
     ) -> None:
         self._protocol, path = get_protocol_and_path(filepath, version)
         self._fs = fsspec.filesystem(self._protocol)
-        # `--params` can pass a single name, but not a list.
-        self._trust = [trust] if isinstance(trust, str) else list(trust)
+        self._trust = trust
         self.metadata = metadata
         super().__init__(PurePosixPath(path), version, self._fs.exists, self._fs.glob)
 

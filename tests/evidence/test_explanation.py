@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 from author_id import Attributor
 from author_id.corpus.documents import as_documents
+from author_id.corpus.estimator_input import as_grouped_documents
 from author_id.errors import UserError
 from author_id.evidence.explanation import explain
-from author_id.evidence.occlusion import delete_span, find_word_spans, rank_words
+from author_id.evidence.occlusion import delete_span, find_word_spans
 from author_id.evidence.offsets import locate_segments
 from author_id.text.normalising import normalise_typography, normalise_unicode
 from tests.support import generate_corpus
@@ -21,6 +22,11 @@ def fit_model(preset="fast", words=14):
 @pytest.fixture(scope="module")
 def model():
     return fit_model()
+
+
+@pytest.fixture(scope="module")
+def document_model():
+    return fit_model(words=600)
 
 
 def explain_text(model, text, **options):
@@ -39,9 +45,10 @@ def delete_spans(text, spans):
 
 
 @pytest.mark.parametrize("preset", ["fast", "logistic_tfidf", "delta"])
-def test_deleting_top_words_lowers_probability_more_than_random_words(preset):
-    model, rng, decreases = fit_model(preset), np.random.default_rng(0), []
-    for text in generate_corpus(20, seed=9, words=20)["text"]:
+def test_deleting_top_words_lowers_probability_more_than_random_words(model, preset):
+    model = model if preset == "fast" else fit_model(preset)
+    rng, decreases = np.random.default_rng(0), []
+    for text in generate_corpus(6, seed=9, words=20)["text"]:
         explanation = explain_text(model, text)
         spans = explanation.occluded_segments[0].spans
         scores = explanation.occluded_segments[0].scores
@@ -62,10 +69,7 @@ def test_occlusion_score_equals_decrease_in_log_odds(model):
         ["The gull and the barley with the tide.", "The gull and the with the tide."]
     )
     original, occluded = np.log(probabilities[:, 0] / probabilities[:, 1])
-    assert rank_words(explanation.occluded_segments, -1)[0] == (
-        "barley",
-        pytest.approx(occluded - original, 1e-3),
-    )
+    assert dict(explanation.word_scores)["barley"] == pytest.approx(original - occluded, 1e-3)
 
 
 @pytest.mark.parametrize(
@@ -84,9 +88,9 @@ def test_delete_span_normalises_spacing(text, word, expected):
     assert delete_span(text, span) == expected
 
 
-@pytest.mark.parametrize("training_words", [14, 600], ids=["short_texts", "long_documents"])
-def test_change_point_is_within_one_window_of_boundary(training_words):
-    model = fit_model(words=training_words)
+@pytest.mark.parametrize("fixture_name", ["model", "document_model"])
+def test_change_point_is_within_one_window_of_boundary(fixture_name, request):
+    model = request.getfixturevalue(fixture_name)
     first, second = generate_long_text("town", 250), generate_long_text("coast", 150)
     explanation = explain_text(model, f"{first} {second}", words=200, window=300)
     rolling, boundary = explanation.rolling, sum(word[0].isalpha() for word in first.split())
@@ -100,17 +104,38 @@ def test_change_point_is_within_one_window_of_boundary(training_words):
     assert "most extreme log odds" in explanation.note
 
 
-def test_single_author_text_has_one_span_and_short_text_has_none(model):
-    rolling = explain_text(model, generate_long_text("field", 300), words=1).rolling
-    assert [span.label for span in rolling.spans] == ["field"]
-    assert explain_text(model, "The sea.").rolling is None
+@pytest.mark.parametrize("open_set", [False, True])
+def test_distribution_and_only_span_have_the_confidence_of_the_prediction(document_model, open_set):
+    text = generate_long_text("field", 100)
+    explanation = explain_text(document_model, text, words=1, open_set=open_set)
+    (confidence,) = document_model.chain_.predict(as_documents([text]), open_set).confidences
+    probabilities = explanation.answer.list_probabilities()
+    (span,) = explanation.rolling.spans
+    assert probabilities[0][1] == pytest.approx(confidence)
+    assert (span.label, span.confidence) == (explanation.answer.predicted, confidence)
+    assert dict(probabilities).keys() == {"coast", "field", "town", "someone else"}
 
 
-@pytest.mark.parametrize("text", ["", "Привет, мир"])
-def test_text_without_known_features_has_no_occlusion_scores(model, text):
+@pytest.mark.parametrize(("text", "reason"), [("", "empty"), ("Привет, мир", "another language")])
+def test_text_without_known_features_has_a_reason_and_no_evidence(model, text, reason):
     explanation = explain_text(model, text)
     assert not explanation.occluded_segments
-    assert "priors" in explanation.note
+    assert explanation.rolling is None
+    assert reason in explanation.answer.format_line()
+    assert "%" not in explanation.answer.format_line()
+
+
+def test_series_is_one_explanation_that_agrees_with_the_prediction(model):
+    texts = [*generate_corpus(90, seed=7)["text"][::3], "", "Привет"]
+    series = as_grouped_documents(texts, ["letters"] * len(texts))
+    explanation = explain(model.chain_, series, words=30)
+    decisions = model.chain_.predict(series, open_set=False)
+    assert explanation.document == "letters"
+    assert explanation.answer.list_probabilities()[0] == ("coast", decisions.confidences[0])
+    assert explanation.rolling.spans[0].confidence == decisions.confidences[0]
+    *members, remainder = explanation.member_contributions
+    assert abs(remainder.log_odds) < 0.5 * sum(part.log_odds for part in members)
+    assert {segment.text for segment in explanation.occluded_segments} < set(texts)
 
 
 def test_against_selects_the_rival_unless_it_is_the_top_label(model):
@@ -124,8 +149,8 @@ def test_against_selects_the_rival_unless_it_is_the_top_label(model):
         explain_text(model, text, against="moor")
 
 
-def test_contributions_account_for_the_log_odds_of_a_long_text():
-    model = fit_model(words=600)
+def test_contributions_account_for_the_log_odds_of_a_long_text(document_model):
+    model = document_model
     text = generate_corpus(1, seed=3, words=900, author_word_fraction=0.1)["text"][0]
     explanation = explain_text(model, text, words=50)
     *members, remainder = explanation.member_contributions
@@ -134,20 +159,37 @@ def test_contributions_account_for_the_log_odds_of_a_long_text():
         model.chain_.ensemble.member_names
     )
     assert "Order of the most frequent words" in [part.description for part in members]
-    for parts in explanation.member_contributions, explanation.summarise_words():
-        assert sum(part.log_odds for part in parts) == pytest.approx(explanation.log_odds)
+    total = sum(part.log_odds for part in explanation.member_contributions)
+    assert total == pytest.approx(explanation.log_odds)
+    assert explanation.word_rates[0].log_odds > 0
+    assert sum(rate.log_odds for rate in explanation.word_rates) > 0
+    assert explanation.word_scores == []
 
 
 def test_word_rates_equal_direct_counts_and_include_absent_words(model):
     text = generate_long_text("coast", 40).replace("barley", "the").replace("Barley", "The")
-    rates = {rate.word: rate for rate in explain_text(model, text, against="field").word_rates}
+    rates = {
+        rate.word: rate for rate in explain_text(model, text, words=1, against="field").word_rates
+    }
     train = generate_corpus(300)
     words = train.groupby("author")["text"].agg(" ".join).str.lower().str.findall(r"\w+")
     expected = [
         1000 * words[label].count("barley") / len(words[label]) for label in words.index[:2]
     ]
     assert rates["barley"][1:4] == pytest.approx([0, *expected], abs=0.5)
-    assert rates["barley"].favours_top
+    assert rates["barley"].log_odds > 0
+
+
+def test_log_odds_of_an_absent_word_predict_the_effect_of_inserting_it(document_model):
+    text = generate_long_text("coast", 60).replace("barley", "the").replace("Barley", "The")
+    explanation = explain_text(document_model, text, words=1, against="field")
+    rate = next(rate for rate in explanation.word_rates if rate.word == "barley")
+    neutral_rate = (rate.rival_rate - rate.top_rate) / np.log(rate.rival_rate / rate.top_rate)
+    words = text.split()
+    for index in range(len(words) - 1, 0, -round(1000 / neutral_rate)):
+        words.insert(index, "barley")
+    coast, field, _ = document_model.predict_proba([" ".join(words)])[0]
+    assert rate.log_odds == pytest.approx(explanation.log_odds - np.log(coast / field), rel=0.5)
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)

@@ -50,3 +50,12 @@ def test_graph_has_layers_nested_groups_and_previews(trained, corpus, tmp_path):
         )
         assert node_metadata["preview_type"] == kind
         assert node_metadata["preview"]
+
+    previews = {
+        name: json.loads((tmp_path / "build/api/nodes" / node_id).read_text()).get("preview")
+        for name, node_id in ids.items()
+        if name in next(RunStore(trained).iter_records()).datasets
+    }
+    assert previews["leaderboard"]["data"][-1][0] == "ensemble"
+    assert "skipped" in previews["punctuation_lm.figures_test"]
+    assert [name for name, preview in previews.items() if preview == "{}"] == []

@@ -64,6 +64,7 @@ def find_overlaps(browser, selector):
     """Return the pairs of texts whose elements overlap by more than two pixels."""
     boxes = browser.execute_script(
         "return [...document.querySelectorAll(arguments[0])]"
+        ".filter(x => x.checkVisibility())"
         ".map(x => ({text: x.textContent, ...x.getBoundingClientRect().toJSON()}))",
         selector,
     )
@@ -100,16 +101,17 @@ def tap(browser, element):
 def check_narrow_layout(browser):
     """Assert that the page fits a phone, has legible text, and counts its scrolling tables."""
     with emulate_phone(browser):
-        assert browser.execute_script(_LAYOUT_FAULTS_SCRIPT) == []
+        faults = browser.execute_script(_LAYOUT_FAULTS_SCRIPT)
+    assert not faults, faults
 
 
 def check_printed_rows(browser):
-    """Assert that the page's PDF has the text of every table row, and return the PDF's text."""
+    """Assert that the page's PDF has the text of every table row."""
     pdf = pypdfium2.PdfDocument(base64.b64decode(browser.print_page()))
     printed = "".join(page.get_textpage().get_text_bounded() for page in pdf)
     # Cells are counted, because their order in a PDF is not that of the rows.
     cells = Counter("".join(text.split()) for text in get_text_contents(browser, "td"))
     characters = "".join(printed.replace("\x02", "-").split())
     assert cells
-    assert [cell for cell, count in cells.items() if characters.count(cell) < count] == []
-    return printed
+    missing_cells = [cell for cell, count in cells.items() if characters.count(cell) < count]
+    assert not missing_cells, missing_cells

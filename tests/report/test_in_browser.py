@@ -1,76 +1,226 @@
+import numpy as np
+import pandas as pd
 import pytest
 
+from author_id.attribution.metrics import compute_metrics
+from author_id.attribution.training import OutOfFoldScores
+from author_id.pipelines.report import page_nodes
 from author_id.report.drawing import shorten_labels
 from tests.report.pages import (
     LABELS,
+    check_narrow_layout,
+    check_printed_rows,
+    emulate_phone,
     find_overlaps,
     get_text_contents,
     has_horizontal_overflow,
     open_page,
+    tap,
 )
+from tests.report.test_tables import make_predictions, make_targets
 from tests.support import generate_corpus, get_latest_version, invoke_cli, run_kedro
+from tests.verification.corpora import generate_pairs, generate_reference, write_texts
 
 MARKUP = "<u>under</u> &lt;"
+# Only the middle of these names differs.
+FILE_NAME = "correspondence_of_the_committee_{:02}_transcribed_from_the_original_manuscript.txt"
+NOTICE = "This letter is confidential, and it is meant only for the person whom it names above."
+TEST_TEXT_COUNT = 40
 
 
 @pytest.fixture(scope="module")
-def markup_run(browser, tmp_path_factory):
-    """The data directory of a run with HTML in its labels, ids, texts and file name."""
-    directory, table = tmp_path_factory.mktemp("markup"), generate_corpus(150)
-    table = table.assign(id="<u>" + table["id"], text=f"{MARKUP} " + table["text"])
-    table.replace({"author": LABELS}).to_csv(directory / "<u>train.csv", index=False)
-    run_kedro(train=directory / "<u>train.csv", data_dir=directory)
+def run_directory(browser, tmp_path_factory):
+    """A run with HTML in its labels, ids, texts and file name, and test files without an answer."""
+    directory, train = tmp_path_factory.mktemp("markup"), generate_corpus(150)
+    train = train.assign(id="<u>" + train["id"], text=f"{MARKUP} " + train["text"])
+    train.loc[train["author"] == "town", "text"] += f"\n\n{NOTICE}"
+    train.replace({"author": LABELS}).to_csv(directory / "<u>train.csv", index=False)
+    texts = [
+        f"{MARKUP} The sea, the gull and the tide upon the barley with the salt.",
+        " ".join(generate_corpus(180, 4)["text"][::3]),
+        *("", "Все счастливые семьи похожи друг на друга.", "The"),
+        *generate_corpus(TEST_TEXT_COUNT - 5, 5)["text"],
+    ]
+    write_texts(directory / "test", {FILE_NAME.format(n): text for n, text in enumerate(texts)})
+    paths = {"train": directory / "<u>train.csv", "test": directory / "test"}
+    run_kedro(**paths, preset="word_lm", data_dir=directory / "data")
     return directory
 
 
-def test_open_page_detects_console_error_and_request(browser, tmp_path):
-    (tmp_path / "page.html").write_text(LABELS["coast"])
+@pytest.fixture(scope="module")
+def report_page(run_directory):
+    return get_latest_version(run_directory / "data", "report.html")
+
+
+@pytest.fixture(scope="module")
+def explanation_page(run_directory):
+    options = "--data-dir", run_directory / "data", "--limit", 5, "--words", 100
+    invoke_cli("explain", run_directory / "test", *options, "--output", run_directory / "page.html")
+    return run_directory / "page.html"
+
+
+@pytest.fixture(scope="module")
+def exploration_page(browser, tmp_path_factory):
+    directory, table = tmp_path_factory.mktemp("exploration"), generate_corpus(36, words=100)
+    table.assign(id=table.index.map(FILE_NAME.format)).to_csv(directory / "texts.csv", index=False)
+    options = "--contrast", "coast", "field", "--output-dir", directory / "out"
+    invoke_cli("explore", directory / "texts.csv", *options)
+    return directory / "out/report.html"
+
+
+@pytest.fixture(scope="module")
+def verification_page(browser, tmp_path_factory):
+    ((known, same), (_, different)), _ = generate_pairs(2)
+    texts = {f"known/{FILE_NAME.format(n)}": text for n, text in enumerate(known)}
+    texts |= {f"new/{FILE_NAME.format(n)}": text for n, text in enumerate([same, different, "Hi."])}
+    directory = write_texts(tmp_path_factory.mktemp("verification"), texts)
+    generate_reference()[["text", "author"]].to_csv(directory / "reference.csv", index=False)
+    inputs = "--known", directory / "known", "--reference", directory / "reference.csv"
+    invoke_cli("verify", directory / "new", *inputs, "--report", directory / "page.html")
+    return directory / "page.html"
+
+
+def write_report(path, label_count):
+    """Render the report of two members with random scores, for labels with long names."""
+    y = np.arange(4 * label_count) % label_count
+    targets = make_targets([f"An author with a long name, number {index:03}" for index in y])
+    passages = generate_corpus(len(y))[["text"]]
+    logits = np.random.default_rng(0).normal(size=(len(y), label_count))
+    logits += 3 * np.eye(label_count)[y]
+    predictions = make_predictions(logits, targets)
+    scores = OutOfFoldScores(logits[..., None], np.arange(len(y)), False)
+    page = page_nodes.render_page(
+        "fast",
+        {"ensemble": {"cv": compute_metrics(predictions, y)}, "models": {}, "skipped": {}},
+        passages_train=passages,
+        targets=targets,
+        ranking=page_nodes.estimate_intervals(targets, ensemble=predictions, a=predictions),
+        contributions=page_nodes.ablate_members(targets, a=scores, b=scores),
+        **page_nodes.describe_corpus(passages, targets)._asdict(),
+        **page_nodes.analyse_errors(predictions, targets, passages)._asdict(),
+    )
+    path.write_text(page, encoding="utf-8")
+    return path
+
+
+def test_checks_detect_faults(browser, tmp_path):
+    rows = "".join(f"<tr><td>row {index}" for index in range(50))
+    table = f'<div class="scroll" style="height:99px;overflow:auto"><table>{rows}</table></div>'
+    chart = '<svg viewBox="0 0 1000 50"><text y="20">Small</text></svg>'
+    content = f'<main>{LABELS["coast"]}{table}{chart}<p style="width:500px">Wide</main>'
+    (tmp_path / "page.html").write_text(content)
     console_log, requested_urls = open_page(browser, tmp_path / "page.html")
     assert console_log
     assert requested_urls == {(tmp_path / "x.png").as_uri()}
+    with pytest.raises(AssertionError, match=r"Overflow.*No row count.*Text of"):
+        check_narrow_layout(browser)
+    with pytest.raises(AssertionError, match="row49"):
+        check_printed_rows(browser)
 
 
-def test_report_escapes_markup_and_loads_without_errors_or_requests(browser, markup_run):
-    assert open_page(browser, get_latest_version(markup_run, "report.html")) == ([], set())
+@pytest.mark.parametrize("name", ["report", "explanation", "exploration", "verification"])
+def test_page_is_offline_fits_a_phone_and_prints_every_row(browser, name, request):
+    assert open_page(browser, request.getfixturevalue(f"{name}_page")) == ([], set())
     assert get_text_contents(browser, "script, img, u, a[href]:not([href^='#'])") == []
-    for selector in ".matrix thead bdi", "#words th bdi":
-        assert get_text_contents(browser, selector) == sorted(LABELS.values())
-    assert {*shorten_labels(LABELS.values())} < {*get_text_contents(browser, "#map text")}
+    assert not has_horizontal_overflow(browser)
+    check_narrow_layout(browser)
+    with emulate_phone(browser):
+        assert find_overlaps(browser, "svg text") == []
+    check_printed_rows(browser)
+
+
+def test_report_shows_markup_as_text(browser, report_page):
+    open_page(browser, report_page)
+    labels = sorted(LABELS.values())
+    assert get_text_contents(browser, "#words th bdi") == labels
+    assert get_text_contents(browser, ".matrix thead bdi") == shorten_labels(labels, 20)
+    assert {*shorten_labels(labels)} < {*get_text_contents(browser, "#map text")}
     assert get_text_contents(browser, ".excerpt")[0].startswith(MARKUP)
-    assert "<u>train.csv" in get_text_contents(browser, "#corpus li")[0]
-    assert len(get_text_contents(browser, "svg")) == 3
-    assert not has_horizontal_overflow(browser)
+    assert "<u>train.csv" in "".join(get_text_contents(browser, "#corpus li"))
 
 
-def test_explanation_escapes_markup_and_loads_without_errors_or_requests(
-    browser, markup_run, tmp_path
-):
-    short = f"{MARKUP} sea gull tide barley."
-    long = " ".join(generate_corpus(180, 4)["text"][::3])
-    page = tmp_path / "explanation.html"
-    invoke_cli(
-        "explain", "--text", short, "--text", long, "--data-dir", markup_run, "--output", page
-    )
+def test_report_names_every_test_file_and_what_gave_no_answer(browser, report_page):
+    open_page(browser, report_page)
+    names = get_text_contents(browser, "#test-texts td:first-child bdi")
+    assert names == [*map(FILE_NAME.format, range(TEST_TEXT_COUNT))]
+    assert FILE_NAME.format(2) in get_text_contents(browser, ".warning")[0]
+    answers = [text.strip() for text in get_text_contents(browser, "#test-texts td:nth-child(2)")]
+    assert answers[0] == LABELS["coast"]
+    assert answers[2:5] == [f"No answer: {x}" for x in ("empty", "another language", "too short")]
 
-    assert open_page(browser, page) == ([], set())
-    assert get_text_contents(browser, "script, img, u") == []
-    assert get_text_contents(browser, ".prose")[0] == short
-    assert set(get_text_contents(browser, ".cards bdi")) == set(LABELS.values())
+
+def test_report_shows_the_corpus_profile_and_recurring_text(browser, report_page):
+    open_page(browser, report_page)
+    assert "Corpus profile: short texts" in get_text_contents(browser, "#corpus")[0]
+    assert "recur" in get_text_contents(browser, ".removals")[0]
+
+
+def test_tap_identifies_a_point_on_the_map(browser, exploration_page):
+    open_page(browser, exploration_page)
+    with emulate_phone(browser):
+        point = browser.find_elements("css selector", "#map svg + svg g[tabindex]")[-1]
+        tooltip = point.find_element("css selector", "p")
+        assert not browser.execute_script("return arguments[0].checkVisibility()", tooltip)
+        tap(browser, point.find_element("css selector", "circle"))
+        assert FILE_NAME.format(35).removesuffix(".txt") in tooltip.text
+        assert 0 <= tooltip.rect["x"] < tooltip.rect["x"] + tooltip.rect["width"] <= 400
+
+
+def test_exploration_keeps_names_distinct_and_labels_the_counts(browser, exploration_page):
+    open_page(browser, exploration_page)
+    for rendering in "first-child", "last-child":
+        texts = get_text_contents(browser, f"#trees > :first-child svg:{rendering} text")
+        assert len({text for text in texts if "…" in text}) == 36
+    headers = [text.strip() for text in get_text_contents(browser, ".pair th")]
+    assert headers[2:4] == headers[6:] == ["In coast", "In field"]
+
+
+def test_explanation_has_one_distribution_or_a_reason_for_each_text(browser, explanation_page):
+    open_page(browser, explanation_page)
+    assert "only the first 5 texts" in get_text_contents(browser, ".warning")[0]
+    assert FILE_NAME.format(2) in get_text_contents(browser, ".warning")[1]
+    headlines = get_text_contents(browser, ".answer")
+    for headline, reason in zip(headlines[2:], ["empty", "language", "short"], strict=True):
+        assert headline.startswith("No answer") and reason in headline
+    assert len(get_text_contents(browser, ".bars")) == 2
+    assert len(get_text_contents(browser, ".account")) == 2
+
+    long_text = "article:nth-of-type(2)"
+    names = get_text_contents(browser, f"{long_text} .bars bdi")
+    assert sorted(names) == sorted([*LABELS.values(), "someone else"])
+    values = pd.Series(get_text_contents(browser, f"{long_text} .bars .number")).str.strip()
+    assert values.str.strip("<%").astype(float).sum() == pytest.approx(100, abs=0.3)
+    assert get_text_contents(browser, ".spans td:nth-child(2)")[0].strip() == values[0]
+    assert get_text_contents(browser, f"{long_text} h3")[0].startswith("Rates and absences")
     assert shorten_labels(LABELS.values())[0] in get_text_contents(browser, "svg text")
-    words = {word.text: word for word in browser.find_elements("css selector", ".prose span")[:20]}
-    gull, barley = (words[x].value_of_css_property("background-color") for x in ("gull", "barley"))
-    assert gull.startswith("rgba(40, 150, 230, 0.")
-    assert barley.startswith("rgba(245, 150, 0, 0.")
 
 
-@pytest.mark.parametrize("author_count", [2, 50])
-def test_report_fits_viewport_without_overlapping_labels(browser, author_count, tmp_path):
-    table = generate_corpus(300)
-    table["author"] = [f"An author with a long name, number {n % author_count}" for n in range(300)]
-    table.to_csv(tmp_path / "train.csv", index=False)
-    run_kedro(train=tmp_path / "train.csv", preset="word_lm", data_dir=tmp_path)
+def test_words_have_the_colours_of_the_key_and_show_their_score_on_tap(browser, explanation_page):
+    open_page(browser, explanation_page)
+    assert get_text_contents(browser, ".prose")[0].startswith(MARKUP)
+    words = {x.text: x for x in browser.find_elements("css selector", ".prose span")[:24]}
+    for word, kind, label in ("gull", "for", "coast"), ("barley", "against", "field"):
+        key = browser.find_element("css selector", f".key.{kind}")
+        colours = [each.value_of_css_property("background-color") for each in (key, words[word])]
+        assert LABELS[label] in key.text
+        assert colours[0].split(",")[:3] == colours[1].split(",")[:3]
+    tap(browser, words["gull"])
+    script = "return getComputedStyle(arguments[0], '::after').content"
+    assert browser.execute_script(script, words["gull"]).startswith('"+')
 
-    assert open_page(browser, get_latest_version(tmp_path, "report.html")) == ([], set())
+
+@pytest.mark.parametrize("label_count", [2, 50])
+def test_report_fits_viewport_without_overlapping_labels(browser, label_count, tmp_path):
+    assert open_page(browser, write_report(tmp_path / "report.html", label_count)) == ([], set())
     assert not has_horizontal_overflow(browser)
-    assert len(get_text_contents(browser, ".matrix td")) == author_count**2
-    assert find_overlaps(browser, "svg text, .matrix .name") == []
+    assert len(get_text_contents(browser, ".matrix td")) == label_count**2
+    assert len({*get_text_contents(browser, ".matrix thead bdi")}) == label_count
+    assert find_overlaps(browser, "svg text, .matrix bdi") == []
+    check_narrow_layout(browser)
+
+
+def test_report_size_is_bounded_with_500_labels(tmp_path):
+    page = write_report(tmp_path / "report.html", 500).read_text(encoding="utf-8")
+    assert "Only the 50 most confused labels" in page
+    assert "number 499" in page
+    assert len(page) < 1_000_000

@@ -1,13 +1,15 @@
 import base64
 import json
 import re
+from io import StringIO
 
 import numpy as np
 import pandas as pd
 import yaml
 from scipy.spatial.distance import cdist
 
-from author_id.report.formatting import format_test_texts
+from author_id.pipelines.report import nodes
+from author_id.report.answers import format_test_texts
 from author_id.report.plots import CHART_BUILDERS
 from tests.support import create_session, generate_corpus, get_latest_version, invoke_cli, run_kedro
 
@@ -20,7 +22,7 @@ def test_report_shows_run_metrics(trained):
     page = read_report(trained)
     metrics = json.loads(get_latest_version(trained, "metrics.json").read_text())
     for name, splits in [("ensemble", metrics["ensemble"]), *metrics["models"].items()]:
-        row = page.partition(f"<td>{name}\n")[2].partition("<tr")[0]
+        row = page.partition(f'"name">{name}</bdi>\n')[2].partition("<tr")[0]
         assert f">{splits['cv']['log_loss']:.3f}\n" in row
         assert f">{splits['test']['log_loss']:.3f}<" in row
     assert "train.csv: text from" in page
@@ -77,29 +79,41 @@ def test_report_for_single_model_on_texts_without_words(tmp_path):
     assert not re.search(r"\b(nan|inf)\b", page)
 
 
-def test_report_opens_with_test_texts_that_match_predict(tmp_path):
-    train, test = generate_corpus(18, words=500), generate_corpus(4, seed=1, words=500)
-    test.loc[3, "text"] = "The sea."
+def test_metrics_without_test_labels_say_so(trained):
+    with create_session(data_dir=trained) as session:
+        catalog = session.load_context().catalog
+    inputs = [catalog.load(name) for name in ("ensemble.verdicts_test", "passages_test", "answers")]
+    metrics = nodes.evaluate_on_test(*inputs[:2], inputs[2][:0])
+    assert metrics == {"skipped": "The test texts have no true labels."}
+    cv_metrics = catalog.load("ensemble.figures_cv")
+    assert nodes.collect_metrics(cv_metrics, {}, ensemble=metrics)["ensemble"].keys() == {"cv"}
+
+
+def test_report_opens_with_test_series_that_match_predict(tmp_path):
+    train, test = generate_corpus(18, words=500), generate_corpus(7, seed=1, words=250)
+    test = test.assign(account=[*"abcabcd"])
+    test.loc[6, "text"] = "The sea."
     for name, table in {"train": train, "test": test}.items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
-    run_kedro(train=tmp_path / "train.csv", test=tmp_path / "test.csv", data_dir=tmp_path)
-    invoke_cli(
-        "predict", tmp_path / "test.csv", "--data-dir", tmp_path, "--output", tmp_path / "p.csv"
-    )
+    paths = {name: tmp_path / f"{name}.csv" for name in ("train", "test")}
+    run_kedro(**paths, input={"group_by": "account"}, preset="word_lm", data_dir=tmp_path)
+    result = invoke_cli("predict", paths["test"], "--group-by", "account", "--data-dir", tmp_path)
 
     with create_session(data_dir=tmp_path) as session:
         catalog = session.load_context().catalog
-    listed, expected = catalog.load("report.test_texts"), pd.read_csv(tmp_path / "p.csv")
-    assert listed["predicted"].tolist() == expected["predicted"].tolist()
+    listed, expected = catalog.load("report.test_texts"), pd.read_csv(StringIO(result.stdout))
+    assert listed[["id", "predicted"]].values.tolist() == expected.iloc[:, :2].values.tolist()
     np.testing.assert_allclose(listed["confidence"], expected["confidence"], atol=1e-4)
-    assert listed["label"].tolist() == test["author"].tolist()
+    assert listed["label"].tolist() == test["author"][:4].tolist()
     centres = catalog.load("report.style_map").groupby("label")[["x", "y"]].mean()
     nearest = cdist(listed[["x", "y"]][:3], centres).argmin(axis=1)
     assert centres.index[nearest].tolist() == test["author"][:3].tolist()
     assert listed["x"].isna().tolist() == [False, False, False, True]
-    assert format_test_texts(listed)[0].startswith("t1-0: coast ")
+    line = format_test_texts(listed)[0]
+    assert line.startswith(f"a: coast {expected['confidence'][0]:.1%}, someone else ")
 
     page = read_report(tmp_path)
     assert re.findall(r'<section id="(.*?)"', page)[:3] == ["test-texts", "map", "models"]
-    assert "<title>t1-0: predicted coast</title>" in page
+    assert "<title>a: coast " in page
+    assert "of 4 test texts are correct" in page
     assert "test macro-F1" in page

@@ -5,7 +5,6 @@ from scipy.special import softmax
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix
 
-from author_id.attribution.metrics import compute_metrics
 from author_id.attribution.pooling import pool_passages
 from author_id.attribution.training import OutOfFoldScores
 from author_id.corpus.profile import add_profile
@@ -139,30 +138,6 @@ def test_error_analysis_uses_passages_for_few_long_documents():
     assert by_length["accuracy"].iloc[0] < 0.75 < by_length["accuracy"].iloc[3]
     assert tables["mistakes"].iloc[0][["id", "excerpt"]].tolist() == ["2", "passage 085"]
     assert tables["mistakes"]["id"].is_unique
-
-
-def test_report_size_is_bounded_with_500_labels():
-    y = np.arange(2000) % 500
-    targets = make_targets([f"author {index:03}" for index in y])
-    passages = generate_corpus(2000)[["text"]]
-    logits = np.random.default_rng(0).normal(size=(2000, 500)) + 4 * np.eye(500)[y]
-    predictions = make_predictions(logits, targets)
-    scores = OutOfFoldScores(logits[..., None], np.arange(2000), False)
-    page = page_nodes.render_page(
-        "fast",
-        {"ensemble": {"cv": compute_metrics(predictions, y)}, "models": {}, "skipped": {}},
-        passages_train=passages,
-        targets=targets,
-        ranking=page_nodes.estimate_intervals(
-            targets, ensemble=predictions, a=predictions, b=predictions
-        ),
-        contributions=page_nodes.ablate_members(targets, a=scores, b=scores),
-        **page_nodes.describe_corpus(passages, targets)._asdict(),
-        **page_nodes.analyse_errors(predictions, targets, passages)._asdict(),
-    )
-    assert "Only the 50 most confused labels" in page
-    assert "author 499" in page
-    assert len(page) < 1_000_000
 
 
 def test_key_terms_omit_names():

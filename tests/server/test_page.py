@@ -1,51 +1,77 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
 
+from tests.report.pages import check_narrow_layout, check_printed_rows
 from tests.server.support import COAST_TEXT, FIELD_TEXT, LABELS, wait_until
 from tests.support import generate_corpus, invoke_cli
 
-webdriver = pytest.importorskip("selenium.webdriver")
-Keys = webdriver.Keys
+Keys = pytest.importorskip("selenium.webdriver").Keys
 MARKUP = "<u>under</u> <img src=y onerror=console.error(3)> &lt;"
+FOREIGN_TEXT = "Все счастливые семьи похожи друг на друга."
+PNG_HEADER = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + "\0\1" * 50
 DROP_SCRIPT = """
 const dataTransfer = new DataTransfer();
 for (const [name, text] of arguments[0]) dataTransfer.items.add(new File([text], name));
 document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
 """
+# Both requests start before either can finish.
+CHANGE_RIVAL_AND_DOWNLOAD_SCRIPT = """
+const menu = document.getElementById("against");
+const changeRival = () => {
+  menu.selectedIndex = 1 - menu.selectedIndex;
+  menu.dispatchEvent(new Event("change", {bubbles: true}));
+};
+const actions = [changeRival, () => document.getElementById("download").click()];
+for (const action of arguments[0] ? actions.reverse() : actions) action();
+return menu.selectedOptions[0].textContent;
+"""
 
 
 class Page:
+    """The web page in Chromium, through Selenium."""
+
     def __init__(self, browser, url):
         self.browser = browser
-        browser.get("about:blank")
-        browser.get_log("browser"), browser.get_log("performance")
-        browser.get(url)
+        self.open(url)
+
+    def open(self, url):
+        self.browser.get("about:blank")
+        self.browser.get_log("browser"), self.browser.get_log("performance")
+        self.browser.get(url)
+
+    def run_script(self, script, *arguments):
+        return self.browser.execute_script(script, *arguments)
 
     def find(self, selector):
         return self.browser.find_element("css selector", selector)
 
     def get_texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map(x => x.textContent)"
-        return self.browser.execute_script(script, selector)
+        return self.run_script(script, selector)
 
     def wait_for_text(self, selector, expected):
         wait_until(lambda: expected in "".join(self.get_texts(selector)))
 
-    def press_keys(self, *keys):
-        webdriver.ActionChains(self.browser).send_keys(*keys).perform()
+    def press_keys(self, keys):
+        self.find(":focus").send_keys(keys)
 
     def tab_to(self, selector):
         for _ in range(12):
-            if self.browser.switch_to.active_element == self.find(selector):
+            if self.get_texts(f"{selector}:focus"):
                 return
             self.press_keys(Keys.TAB)
         pytest.fail(f"{selector} is not reachable with the Tab key")
 
     def submit_text(self, text):
         self.find("#text").send_keys(text)
-        self.press_keys(Keys.TAB, Keys.ENTER)
+        self.press_keys(Keys.TAB)
+        self.press_keys(Keys.ENTER)
+
+    def drop_files(self, contents):
+        self.run_script(DROP_SCRIPT, [*contents.items()])
 
     def list_requested_urls(self):
         events = [json.loads(x["message"])["message"] for x in self.browser.get_log("performance")]
@@ -57,63 +83,137 @@ class Page:
         }
 
 
+class FirefoxPage(Page):
+    """The web page in Firefox, through Marionette, which needs no separate driver."""
+
+    def open(self, url):
+        self.browser.navigate(url)
+
+    def run_script(self, script, *arguments):
+        return self.browser.execute_script(script, arguments, sandbox=None)
+
+
 @pytest.fixture
 def page(browser, server):
     return Page(browser, server.url)
 
 
-def test_pasted_text_is_explained_by_keyboard_and_markup_stays_text(page, server):
+@pytest.fixture
+def firefox_page(server, tmp_path):
+    """The page in headless Firefox, which resolves no host name and refuses non-local addresses."""
+    marionette = pytest.importorskip("marionette_driver.marionette")
+    if not (path := shutil.which("firefox-esr")):
+        pytest.skip("needs Debian's firefox-esr")
+    preferences = {"network.dns.disabled": True, "network.proxy.type": 0}
+    options = {"headless": True, "prefs": preferences, "gecko_log": str(tmp_path / "gecko.log")}
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("MOZ_DISABLE_NONLOCAL_CONNECTIONS", "1")
+        firefox = marionette.Marionette(bin=path, app="fxdesktop", port=0, **options)
+    try:
+        firefox.start_session()
+        yield FirefoxPage(firefox, server.url)
+    finally:
+        firefox.cleanup()
+
+
+@pytest.mark.parametrize("page_fixture", ["page", "firefox_page"])
+def test_text_is_explained_by_keyboard_and_each_answer_names_its_source(
+    page_fixture, request, tmp_path
+):
+    page = request.getfixturevalue(page_fixture)
+    page.wait_for_text("#candidates", ", ".join(sorted(LABELS.values())))
+    assert "up to 0.75 MB" in page.find("#formats").text
+    assert "DOCX" in page.find("#formats").text
+
     page.submit_text(f"{MARKUP} {COAST_TEXT}")
     page.wait_for_text("#prediction", LABELS["coast"])
+    assert f"pasted text “{MARKUP}" in page.find("#source").text
     assert page.get_texts(".prose") == [f"{MARKUP} {COAST_TEXT}"]
     assert "gull" in page.get_texts(".prose .for")
-    assert sorted(page.get_texts(".bars bdi")) == sorted(LABELS.values())
-    widths = [bar.size["width"] for bar in page.browser.find_elements("css selector", ".bar div")]
-    assert widths[0] > widths[1] >= widths[2]
+    assert sorted(page.get_texts(".bars bdi")) == sorted([*LABELS.values(), "someone else"])
+    assert page.get_texts("main img, main script, main u") == []
 
     other_rival = page.get_texts("#against option")[1]
     assert other_rival not in page.get_texts(".key.against")
     page.tab_to("#against")
     page.press_keys(Keys.ARROW_DOWN)
     page.wait_for_text(".key.against", other_rival)
-    assert page.browser.switch_to.active_element == page.find("#against")
+    assert page.get_texts("#against:focus")
 
-    assert page.get_texts("main img, main script, main u") == []
-    assert page.browser.get_log("browser") == []
-    paths = {url.removeprefix(server.url) for url in page.list_requested_urls()} - {"data:,"}
-    assert paths == {"/", "/page.js", "/page/results", "/page/explanation"}
+    word_width = page.find(".prose .for").rect["width"]
+    page.tab_to(".show-scores")
+    page.press_keys(Keys.SPACE)
+    assert page.find(".prose .for").rect["width"] > word_width + 20
+
+    (tmp_path / "letter.txt").write_text(FIELD_TEXT)
+    page.find("#files").send_keys(str(tmp_path / "letter.txt"))
+    page.wait_for_text("#prediction", LABELS["field"])
+    assert page.find("#source").text == "Source: letter.txt"
+    page.find("[aria-label='Remove letter.txt']").click()
+    assert page.get_texts("#prediction, #chosen-files button") == []
+    page.find("#submit").click()
+    page.wait_for_text("#source", "pasted text")
 
 
-def test_uploaded_table_is_listed_and_downloaded(page, model_path, tmp_path):
+def test_uploaded_table_is_listed_and_downloaded(page, server, model_path, tmp_path):
     path, download_path = tmp_path / "texts.csv", tmp_path / "predictions.csv"
     pd.DataFrame({"id": [MARKUP, "=1"], "text": [COAST_TEXT, FIELD_TEXT]}).to_csv(path, index=False)
     page.find("#files").send_keys(str(path))
     page.wait_for_text("#prediction", LABELS["coast"])
     assert page.get_texts("#results bdi") == [MARKUP, LABELS["coast"], "=1", LABELS["field"]]
-    page.tab_to("[name=index]")
-    page.press_keys(Keys.ARROW_DOWN)
+    page.find("[name=index]").send_keys(Keys.ARROW_DOWN)
     page.wait_for_text("#prediction", LABELS["field"])
+    assert page.find("#source").text == "Source: texts.csv/=1"
+    assert page.get_texts("#results td.number")[1] == page.get_texts(".bars .number")[0] + " "
 
     download_options = {"behavior": "allow", "downloadPath": str(tmp_path)}
     page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", download_options)
-    page.find("#download").send_keys(Keys.ENTER)
     expected = invoke_cli("predict", path, "--model", model_path).stdout
-    wait_until(lambda: download_path.exists() and download_path.read_text() == expected)
+    for is_download_first in False, True:
+        rival = page.run_script(CHANGE_RIVAL_AND_DOWNLOAD_SCRIPT, is_download_first)
+        wait_until(lambda: download_path.exists() and download_path.read_text() == expected)
+        page.wait_for_text("#status", "Done")
+        assert page.get_texts(".key.against bdi") == [rival]
+        download_path.unlink()
+
+    assert page.browser.get_log("browser") == []
+    assert all(url.startswith((server.url, "data:")) for url in page.list_requested_urls())
+
+
+def test_twelve_results_are_visible_fit_a_phone_and_print(page):
+    texts = [" ".join(generate_corpus(180)["text"][::3]), *generate_corpus(11, 3)["text"]]
+    page.drop_files({f"{'a' * 20}{index}.txt": text for index, text in enumerate(texts)})
+    page.wait_for_text("#explanation svg", "someone else")
+    results = page.find("#results .scroll")
+    assert results.get_property("scrollHeight") == results.get_property("clientHeight")
+    check_narrow_layout(page.browser)
+
+    page.drop_files({f"{'a' * 90}{index}.txt": COAST_TEXT for index in range(40)})
+    page.wait_for_text("#source", "a" * 90)
+    check_narrow_layout(page.browser)
+    check_printed_rows(page.browser)
     assert page.browser.get_log("browser") == []
 
 
-def test_dropped_files_fit_a_narrow_screen(page):
-    long_text = " ".join(generate_corpus(450)["text"][::3])
-    screen = {"width": 340, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-    try:
-        page.browser.execute_script(DROP_SCRIPT, [["a" * 90, long_text], ["b.txt", FIELD_TEXT]])
-        page.wait_for_text("#status", "2 texts")
-        assert page.find("#explanation svg").is_displayed()
-        assert page.browser.execute_script("return document.documentElement.scrollWidth") <= 340
-        assert page.browser.get_log("browser") == []
-    finally:
-        page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+def test_bad_files_are_named_with_a_remedy_and_the_others_are_answered(page):
+    page.drop_files(
+        {
+            "photo.png": PNG_HEADER,
+            "columns.csv": f'first,second\n"{COAST_TEXT}","{FIELD_TEXT}"\n"{FIELD_TEXT}",{"a " * 25}',
+            "large.txt": "a" * 800_000,
+            "empty.txt": "",
+            "good.txt": FIELD_TEXT,
+        }
+    )
+    page.wait_for_text("#prediction", "No answer: the text is empty")
+    assert page.get_texts("#results bdi") == ["empty.txt", "good.txt", LABELS["field"]]
+    large, photo, columns, empty = page.get_texts(".warning")
+    assert "large.txt exceeds the limit of 0.75 MB; split it" in large
+    assert "photo.png" in photo and photo.endswith("formats listed above.")
+    assert "columns.csv" in columns and columns.endswith("under the header “text”.")
+    assert "empty.txt" in empty
+    page.find("[name=index][value='1']").click()
+    page.wait_for_text("#source", "good.txt")
 
 
 def test_error_replaces_the_result_and_the_page_recovers(page):
@@ -121,23 +221,27 @@ def test_error_replaces_the_result_and_the_page_recovers(page):
     page.wait_for_text("#error", "Paste a text")
     page.submit_text(COAST_TEXT)
     page.wait_for_text("#status", "Done")
-    page.browser.execute_script(DROP_SCRIPT, [["<u>broken.zip", "not an archive"]])
+    page.drop_files({"<u>broken.zip": "not an archive"})
     page.wait_for_text("#error", "<u>broken.zip")
     assert page.get_texts("#prediction") == []
     assert not page.find("#download").is_displayed()
-    page.browser.execute_script(DROP_SCRIPT, [["large.txt", "a" * 800_000]])
-    page.wait_for_text("#error", "limit of 0.75 MB")
+    page.drop_files({"a.txt": "a" * 400_000, "b.txt": "b" * 400_000})
+    page.wait_for_text("#error", "Together, the files exceed the limit of 0.75 MB")
     page.submit_text(" Harbour.")
     page.wait_for_text("#prediction", LABELS["coast"])
     assert not page.find("#error").is_displayed()
 
 
-def test_foreign_text_is_attributed_to_an_unknown_author_on_request(page):
-    page.submit_text("Все счастливые семьи похожи друг на друга.")
+def test_unknown_author_option_applies_to_the_results_on_display(page):
+    page.drop_files({"a.txt": COAST_TEXT, "b.txt": FOREIGN_TEXT})
     page.wait_for_text("#status", "Done")
-    assert "unknown" not in page.find("#prediction").text
+    page.find("[name=index][value='1']").click()
+    page.wait_for_text("#prediction", "No answer: the text is in another language")
+    assert page.get_texts(".bars, .prose, #against") == []
+    page.find("#text").send_keys("A draft that was not submitted")
     page.find("#open-set").click()
-    page.wait_for_text("#prediction", "an unknown author")
+    page.wait_for_text("#prediction", "An unknown author")
+    assert page.find("#source").text == "Source: b.txt"
 
 
 def test_progress_is_shown_while_a_request_is_pending(page):
@@ -146,15 +250,17 @@ def test_progress_is_shown_while_a_request_is_pending(page):
     document.getElementById("submit").click();
     return document.getElementById("progress").checkVisibility();
     """
-    assert page.browser.execute_script(script, COAST_TEXT)
+    page.wait_for_text("#candidates", "Candidate")
+    assert page.run_script(script, COAST_TEXT)
     page.wait_for_text("#status", "Done")
     assert not page.find("#progress").is_displayed()
 
 
-def test_page_asks_for_the_token(browser, token_server):
+def test_page_shows_the_candidates_only_after_the_token(browser, token_server):
     page = Page(browser, token_server.url)
-    assert not page.find("#token").is_displayed()
-    page.submit_text(COAST_TEXT)
     page.wait_for_text("#error", "access token")
-    page.press_keys("0123456789abcdef", Keys.ENTER)
+    assert page.get_texts("#candidates") == [""]
+    page.press_keys("0123456789abcdef" + Keys.TAB)
+    page.wait_for_text("#candidates", LABELS["town"])
+    page.submit_text(COAST_TEXT)
     page.wait_for_text("#prediction", LABELS["coast"])

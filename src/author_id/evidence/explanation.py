@@ -14,6 +14,7 @@ from author_id.evidence.segments import Segments
 from author_id.evidence.word_rates import WordRate, compare_word_rates
 from author_id.report.answers import Answer
 from author_id.utils.arrays import find_top_indices
+from author_id.utils.diagnostics import get_notes
 
 DEFAULT_WORD_COUNT = 1000
 
@@ -37,6 +38,7 @@ class Explanation:
             feature that was seen in training.
         segment_count: The number of segments in the document.
         rolling: The rolling attribution, or None for a short text.
+        input_notes: The reader's notes on the input that the document is from.
     """
 
     document: str
@@ -52,6 +54,7 @@ class Explanation:
     occluded_segments: list[OccludedSegment]
     segment_count: int
     rolling: RollingAttribution | None
+    input_notes: list[str]
 
     @property
     def note(self) -> str:
@@ -145,4 +148,5 @@ def explain(
         occluded_segments=occluded_segments,
         segment_count=len(segments.texts),
         rolling=rolling,
+        input_notes=get_notes(document),
     )

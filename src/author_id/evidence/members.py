@@ -18,6 +18,7 @@ _SUBJECTS = {
     "MaskedTokens": "frequent words and the endings of others",
     "Stubs": "word beginnings",
     "Punctuation": "punctuation marks",
+    "SurfaceMarks": "typography, spacing and capitals",
     "Stems": "word stems",
     "KoreanTokens": "morphemes",
     **dict.fromkeys(["Headings", "NltkTokens", "RecipeWords", "WordGrams"], "words"),

@@ -19,8 +19,9 @@ from author_id.report import error_analysis, model_comparison
 from author_id.report.page import render_report
 from author_id.text.names import PLACEHOLDER
 from author_id.text.removals import get_removals
+from author_id.text.splitting import split_words
 from author_id.text.tokens import Tokens
-from author_id.text.views import StyleTokens
+from author_id.text.views import SURFACE_COLUMN
 from author_id.utils.diagnostics import add_notes, get_notes, take_new_notes
 
 _MAX_LISTED_TEST_TEXTS, _EXCERPT_LENGTH = 200, 120
@@ -46,9 +47,9 @@ class ErrorTables(NamedTuple):
 def describe_corpus(
     passages: pd.DataFrame, targets: pd.DataFrame, tokens: Tokens | None = None
 ) -> CorpusTables:
-    """Return the corpus statistics, reusing a view's style `tokens` unless it masks names."""
-    if tokens is None or PLACEHOLDER in tokens.types:
-        tokens = StyleTokens().transform(passages)
+    """Return the corpus statistics, reusing a view's style `tokens` if they are unchanged."""
+    if tokens is None or PLACEHOLDER in tokens.types or SURFACE_COLUMN in passages:
+        tokens = split_words(passages["text"])
     counts = CorpusCounts.from_tokens(tokens, targets)
     return CorpusTables(
         statistics.profile_corpus(counts),

@@ -48,7 +48,7 @@ def delete_spans(text, spans):
 def test_deleting_top_words_lowers_probability_more_than_random_words(model, preset):
     model = model if preset == "fast" else fit_model(preset)
     rng, decreases = np.random.default_rng(0), []
-    for text in generate_corpus(6, seed=9, words=20)["text"]:
+    for text in generate_corpus(12, seed=9, words=20)["text"]:
         explanation = explain_text(model, text)
         spans = explanation.occluded_segments[0].spans
         scores = explanation.occluded_segments[0].scores
@@ -99,7 +99,7 @@ def test_change_point_is_within_one_window_of_boundary(fixture_name, request):
     assert abs(rolling.spans[1].first_word - boundary) < rolling.window_word_count < 400
     is_far = np.abs(rolling.centres - boundary) > rolling.window_word_count
     expected = np.where(rolling.centres < boundary, 2, 0)
-    np.testing.assert_array_equal(rolling.probabilities.argmax(axis=1)[is_far], expected[is_far])
+    np.testing.assert_array_equal(rolling.windows.filter(like="p_").values.argmax(axis=1)[is_far], expected[is_far])
     assert 200 <= sum(len(segment.spans) for segment in explanation.occluded_segments) < 400
     assert "most extreme log odds" in explanation.note
 

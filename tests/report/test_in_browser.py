@@ -4,8 +4,9 @@ import pytest
 
 from author_id.attribution.metrics import compute_metrics
 from author_id.attribution.training import OutOfFoldScores
-from author_id.pipelines.report import page_nodes
 from author_id.report.drawing import shorten_labels
+from author_id.report.model_comparison import ablate_members, estimate_intervals
+from author_id.report.page import render_page
 from tests.report.pages import (
     LABELS,
     check_narrow_layout,
@@ -17,7 +18,7 @@ from tests.report.pages import (
     open_page,
     tap,
 )
-from tests.report.test_tables import make_predictions, make_targets
+from tests.report.test_tables import describe_corpus, make_predictions, make_targets, tabulate_errors
 from tests.support import generate_corpus, get_latest_version, invoke_cli, run_kedro
 from tests.verification.corpora import generate_pairs, generate_reference, write_texts
 
@@ -32,13 +33,15 @@ TEST_TEXT_COUNT = 40
 def run_directory(browser, tmp_path_factory):
     """A run with HTML in its labels, ids, texts and file name, and test files without an answer."""
     directory, train = tmp_path_factory.mktemp("markup"), generate_corpus(150)
-    train = train.assign(id="<u>" + train["id"], text=f"{MARKUP} " + train["text"])
+    train["id"] = "<u>" + train["id"]
+    # This text of the first author becomes the most confident error.
+    train.loc[0, "text"] = f"{MARKUP} barley hedge plough lark gate furrow whilst barley hedge lark."
     train.loc[train["author"] == "town", "text"] += f"\n\n{NOTICE}"
     train.replace({"author": LABELS}).to_csv(directory / "<u>train.csv", index=False)
     texts = [
         f"{MARKUP} The sea, the gull and the tide upon the barley with the salt.",
         " ".join(generate_corpus(180, 4)["text"][::3]),
-        *("", "Все счастливые семьи похожи друг на друга.", "The"),
+        *("", "Все счастливые семьи похожи друг на друга.", "The and"),
         *generate_corpus(TEST_TEXT_COUNT - 5, 5)["text"],
     ]
     write_texts(directory / "test", {FILE_NAME.format(n): text for n, text in enumerate(texts)})
@@ -89,15 +92,15 @@ def write_report(path, label_count):
     logits += 3 * np.eye(label_count)[y]
     predictions = make_predictions(logits, targets)
     scores = OutOfFoldScores(logits[..., None], np.arange(len(y)), False)
-    page = page_nodes.render_page(
+    page = render_page(
         "fast",
         {"ensemble": {"cv": compute_metrics(predictions, y)}, "models": {}, "skipped": {}},
         passages_train=passages,
         targets=targets,
-        ranking=page_nodes.estimate_intervals(targets, ensemble=predictions, a=predictions),
-        contributions=page_nodes.ablate_members(targets, a=scores, b=scores),
-        **page_nodes.describe_corpus(passages, targets)._asdict(),
-        **page_nodes.analyse_errors(predictions, targets, passages)._asdict(),
+        ranking=estimate_intervals(targets, ensemble=predictions, a=predictions),
+        contributions=ablate_members(targets, a=scores, b=scores),
+        **describe_corpus(passages["text"], targets["label"]),
+        **tabulate_errors(logits, targets, passages),
     )
     path.write_text(page, encoding="utf-8")
     return path

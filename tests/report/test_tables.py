@@ -8,8 +8,10 @@ from sklearn.metrics import confusion_matrix
 from author_id.attribution.pooling import pool_passages
 from author_id.attribution.training import OutOfFoldScores
 from author_id.corpus.profile import add_profile
-from author_id.pipelines.report import page_nodes
+from author_id.pipelines.report import nodes
 from author_id.report import plots
+from author_id.report.error_analysis import analyse_errors
+from author_id.report.model_comparison import ablate_members
 from author_id.report.intervals import (
     compute_clustered_proportion_interval,
     compute_mean_interval,
@@ -34,7 +36,13 @@ def make_predictions(logits, targets):
 
 
 def describe_corpus(texts, labels):
-    return page_nodes.describe_corpus(pd.DataFrame({"text": texts}), make_targets(labels))._asdict()
+    tables = nodes.describe_corpus(pd.DataFrame({"text": texts}), make_targets(labels))
+    return dict(zip(["profile", "labels", "telling_terms", "style_map"], tables, strict=False))
+
+
+def tabulate_errors(logits, targets, passages):
+    tables = analyse_errors(make_predictions(logits, targets), targets, passages)
+    return dict(zip(["confusion", "calibration", "accuracy_by_length", "mistakes"], tables, strict=True))
 
 
 def test_profile_counts_words_case_insensitively():
@@ -93,7 +101,7 @@ def test_only_non_redundant_member_has_contribution():
     first, second = (values + np.eye(3)[y, :, None] for values in (first, second))
     members = {"unique": first, "duplicate_a": second, "duplicate_b": second, "noise": noise}
     scores = {name: OutOfFoldScores(x, np.arange(1500), False) for name, x in members.items()}
-    contributions = page_nodes.ablate_members(make_targets(y.astype(str)), **scores).set_index(
+    contributions = ablate_members(make_targets(y.astype(str)), **scores).set_index(
         "model"
     )
     assert contributions.loc["unique", "low"] > 0.1
@@ -108,9 +116,7 @@ def test_error_analysis_of_calibrated_model():
     logits[5] = 40 * (np.arange(3) == (y[5] + 1) % 3)
     targets = make_targets(y.astype(str))
     passages = pd.DataFrame({"text": ["x" * n for n in lengths]})
-    tables = page_nodes.analyse_errors(
-        make_predictions(logits, targets), targets, passages
-    )._asdict()
+    tables = tabulate_errors(logits, targets, passages)
 
     counts = plots.build_confusion_matrix(tables["confusion"])[1]
     np.testing.assert_array_equal(counts, confusion_matrix(y, logits.argmax(axis=1)))
@@ -128,9 +134,7 @@ def test_error_analysis_uses_passages_for_few_long_documents():
     targets = make_targets((books % 3).astype(str), books)
     passages = pd.DataFrame({"text": [f"passage {index:03}" for index in range(480)]})
     passages = add_profile(passages, "long_documents")
-    tables = page_nodes.analyse_errors(
-        make_predictions(logits, targets), targets, passages
-    )._asdict()
+    tables = tabulate_errors(logits, targets, passages)
 
     assert tables["confusion"]["count"].sum() == 480
     by_length = tables["accuracy_by_length"]
@@ -145,6 +149,6 @@ def test_key_terms_omit_names():
     # Each name is in four of its author's six works, which is enough for a key word.
     names = table["author"].map({"coast": " Ahab", "field": " Tess", "town": " Pip"})
     passages = pd.DataFrame({"text": table["text"] + (names * 60).where(table.index < 12, "")})
-    terms = page_nodes.describe_corpus(passages, make_targets(table["author"])).telling_terms
+    terms = describe_corpus(passages["text"], table["author"])["telling_terms"]
     assert "gull" in terms["term"].tolist()
     assert not terms["term"].str.contains("ahab|tess|pip").any()

@@ -6,7 +6,6 @@ from rich.table import Table
 from rich.text import Text
 
 from author_id.evidence.explanation import Explanation
-from author_id.evidence.occlusion import compute_colour_limit
 from author_id.evidence.rolling import RollingAttribution
 from author_id.report.answers import format_author
 from author_id.report.formatting import format_percent
@@ -36,7 +35,7 @@ def show(explanation: Explanation, console: Console) -> None:
         console.print(_make_text(f"{part.log_odds:+z8.2f}  {part.description}"))
     console.print()
     if explanation.rolling:
-        _print_rolling_attribution(explanation.rolling, explanation, console)
+        _print_rolling_attribution(explanation.rolling, console)
     _print_segments(explanation, console)
 
 
@@ -49,7 +48,7 @@ def _print_segments(explanation: Explanation, console: Console) -> None:
     )
     if explanation.note:
         console.print(_make_text(f"{explanation.note} Increase --words to score more."))
-    colour_limit = compute_colour_limit(explanation.occluded_segments)
+    colour_limit = explanation.colour_limit
     for segment in explanation.occluded_segments:
         line = Text(f"[{segment.index + 1}] " if explanation.segment_count > 1 else "")
         for word, score in segment.iter_scored_text():
@@ -78,9 +77,7 @@ def _get_style(strength: float) -> str:
     return f"color(16) on color({colours[level - 1]})" if level else ""
 
 
-def _print_rolling_attribution(
-    rolling: RollingAttribution, explanation: Explanation, console: Console
-) -> None:
+def _print_rolling_attribution(rolling: RollingAttribution, console: Console) -> None:
     console.print(
         f"Along {rolling.word_count:,} words, in windows of {rolling.window_word_count:,}:"
     )
@@ -89,8 +86,7 @@ def _print_rolling_attribution(
     positions = np.linspace(0, rolling.word_count, 10 * column_count)
     plot = Table.grid(padding=(0, 1))
     plot.add_column(max_width=_LABEL_WIDTH, no_wrap=True)
-    first = [explanation.top_label, explanation.runner_up_label]
-    for label, series in rolling.select_series(explanation.labels, first):
+    for label, series in rolling.series:
         probabilities = np.interp(positions, rolling.centres, series)
         column_means = probabilities.reshape(column_count, -1).mean(axis=1)
         heights = (column_means * (len(_BAR_CHARACTERS) - 1)).round()

@@ -17,6 +17,8 @@ from author_id.utils.arrays import find_top_indices
 from author_id.utils.diagnostics import get_notes
 
 DEFAULT_WORD_COUNT = 1000
+# The darkest colour needs at least this score, however low the other scores are.
+_MIN_COLOUR_LIMIT = 0.5
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,12 @@ class Explanation:
     segment_count: int
     rolling: RollingAttribution | None
     input_notes: list[str]
+
+    @property
+    def colour_limit(self) -> float:
+        """The absolute occlusion score that maps to the darkest colour."""
+        scores = np.concatenate([[0], *(segment.scores for segment in self.occluded_segments)])
+        return max(float(np.quantile(np.abs(scores), 0.98)), _MIN_COLOUR_LIMIT)
 
     @property
     def note(self) -> str:
@@ -127,7 +135,7 @@ def explain(
             word_scores = rank_words(segments, occluded_segments, segment_weights)
         original = "\n\n".join(document["text"])
         rolling = compute_rolling_attribution(
-            segments, scores, original, decisions, window, open_set
+            segments, scores, original, decisions, pair, window, open_set
         )
     return Explanation(
         document=document["series" if "series" in document else "document"].iloc[0],

@@ -12,8 +12,6 @@ from author_id.text.splitting import split_words
 
 Span = tuple[int, int]
 
-# The darkest colour needs at least this score, however low the other scores are.
-_MIN_COLOUR_LIMIT = 0.5
 _MAX_LISTED_WORDS, MIN_LISTED_SCORE = 8, 0.005
 
 
@@ -84,12 +82,6 @@ def compute_occlusion_scores(
         OccludedSegment(index, segments.texts[index], spans[index], values)
         for index, values in zip(selected, scores, strict=True)
     ]
-
-
-def compute_colour_limit(occluded_segments: list[OccludedSegment]) -> float:
-    """Return the absolute score that maps to the darkest colour."""
-    magnitudes = np.abs(np.concatenate([[0], *(segment.scores for segment in occluded_segments)]))
-    return max(float(np.quantile(magnitudes, 0.98)), _MIN_COLOUR_LIMIT)
 
 
 def rank_words(

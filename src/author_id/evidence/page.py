@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from author_id.evidence.explanation import Explanation
-from author_id.evidence.occlusion import compute_colour_limit
 from author_id.evidence.rolling import RollingAttribution
 from author_id.report import drawing
 from author_id.report.charts import INK_COLOUR, Chart
@@ -22,18 +21,12 @@ def render_explanations(explanations: list[Explanation], is_truncated: bool = Fa
 
 def render_evidence(template: str, **values: Any) -> str:
     """Render a `template` that includes `evidence.html`."""
-    return render_template(
-        template,
-        compute_colour_limit=compute_colour_limit,
-        build_rolling_chart=_build_rolling_chart,
-        **values,
-    )
+    return render_template(template, build_rolling_chart=_build_rolling_chart, **values)
 
 
-def _build_rolling_chart(rolling: RollingAttribution, explanation: Explanation) -> Chart:
-    # The two compared labels come first, so that their lines match the colours of the words.
-    first = [explanation.top_label, explanation.runner_up_label]
-    names, series = zip(*rolling.select_series(explanation.labels, first), strict=True)
+def _build_rolling_chart(rolling: RollingAttribution) -> Chart:
+    # The two compared labels come first, so their lines match the colours of the words.
+    names, series = zip(*rolling.series, strict=True)
 
     def draw(axes: Axes) -> None:
         axes.set_prop_cycle(color=drawing.COLOURS)
@@ -44,9 +37,7 @@ def _build_rolling_chart(rolling: RollingAttribution, explanation: Explanation) 
         axes.set(xlabel="Words from the start", xlim=(0, rolling.word_count))
         axes.set(ylabel="Probability", ylim=(0, 1))
         axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.yaxis.set_major_formatter(drawing.format_percent_tick)
+        axes.yaxis.set_major_formatter("{x:.0%}")
         drawing.add_legend(axes, lines, names)
 
-    return Chart(
-        "Probability of each label along the text", draw, 1070, 280, drawing.DEFAULT_MARGINS
-    )
+    return Chart("Probability of each label along the text", draw, 1070, 280)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from author_id.attribution.decisions import UNKNOWN_INDEX, Decisions, decide_labels
 from author_id.evidence.offsets import locate_segments
-from author_id.evidence.segments import Scores, Segments
+from author_id.evidence.segments import Pair, Scores, Segments
 from author_id.report.answers import SOMEONE_ELSE
 from author_id.text.splitting import split_words
 from author_id.utils.arrays import find_top_indices
@@ -39,29 +39,15 @@ class RollingAttribution:
     word_count: int
     window_word_count: int
     windows: pd.DataFrame
-    """The `first_word`, `last_word`, `start_offset` and `end_offset` of each window."""
-    probabilities: np.ndarray
-    """An array of shape (windows, labels)."""
-    unknown_probabilities: np.ndarray
-    """The probability that the author of each window is none of the labels."""
-    is_open_set: bool
+    """The words, offsets and `p_<label>` of each window; in an open set `unknown_probability`."""
+    series: list[tuple[str, np.ndarray]]
+    """The probabilities to plot: the compared labels, others above 20%, and last someone else."""
     spans: list[AttributedSpan]
 
     @property
     def centres(self) -> np.ndarray:
         """The word offset of the centre of each window."""
         return (self.windows["first_word"] - 1 + self.windows["last_word"]).to_numpy() / 2
-
-    def select_series(self, labels: list[str], first: list[str]) -> list[tuple[str, np.ndarray]]:
-        """Return the probabilities to plot: those of `first` and of labels that exceed 20%.
-
-        The last series is someone else, and the labels share the rest.
-        """
-        order = find_top_indices(self.probabilities.mean(axis=0))
-        selected = [*map(labels.index, first), *order[self.probabilities.max(axis=0)[order] > 0.2]]
-        known = self.probabilities * (1 - self.unknown_probabilities[:, None])
-        series = [(labels[index], known[:, index]) for index in dict.fromkeys(selected)]
-        return [*series[:_MAX_SERIES_COUNT], (SOMEONE_ELSE, self.unknown_probabilities)]
 
 
 def count_words(texts: list[str]) -> np.ndarray:
@@ -76,6 +62,7 @@ def compute_rolling_attribution(
     scores: Scores,
     original: str,
     text_decisions: Decisions,
+    pair: Pair,
     window_word_count: int | None,
     open_set: bool,
 ) -> RollingAttribution | None:
@@ -140,19 +127,21 @@ def compute_rolling_attribution(
             label,
             float(confidence),
             **locate_range(indices),
-            opening_words=" ".join(texts[indices.start].split()[:_OPENING_WORD_COUNT])[
-                :_MAX_OPENING_LENGTH
-            ],
+            opening_words=" ".join(texts[indices.start].split()[:_OPENING_WORD_COUNT])[:_MAX_OPENING_LENGTH],
         )
         for indices, label, confidence in zip(ranges, labels, decisions.confidences, strict=True)
     ]
+    shares, unknown = window_decisions.probabilities, window_decisions.unknown_probabilities
+    table = pd.DataFrame(map(locate_range, windows))
+    table = table.join(pd.DataFrame(shares, columns=pipeline.labels).add_prefix("p_"))
+    order = find_top_indices(shares.mean(axis=0))
+    plotted = [*dict.fromkeys([*pair, *order[shares.max(axis=0)[order] > 0.2]])][:_MAX_SERIES_COUNT]
+    series = [(pipeline.labels[index], (1 - unknown) * shares[:, index]) for index in plotted]
     return RollingAttribution(
         word_count=int(word_offsets[-1]),
         window_word_count=round(window_size * word_offsets[-1] / segment_count),
-        windows=pd.DataFrame(map(locate_range, windows)),
-        probabilities=window_decisions.probabilities,
-        unknown_probabilities=window_decisions.unknown_probabilities,
-        is_open_set=open_set,
+        windows=table.assign(unknown_probability=unknown) if open_set else table,
+        series=[*series, (SOMEONE_ELSE, unknown)],
         spans=spans,
     )
 

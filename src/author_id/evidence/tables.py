@@ -10,16 +10,11 @@ from author_id.evidence.rolling import AttributedSpan
 
 def build_series_table(explanations: list[Explanation]) -> pd.DataFrame:
     """Return a row for each window, with its position and probabilities."""
-    tables = []
-    for explanation in explanations:
-        if (rolling := explanation.rolling) is None:
-            continue
-        columns = [f"p_{label}" for label in explanation.labels]
-        table = rolling.windows.join(pd.DataFrame(rolling.probabilities, columns=columns))
-        table.insert(0, "id", explanation.document)
-        if rolling.is_open_set:
-            table["unknown_probability"] = rolling.unknown_probabilities
-        tables.append(table)
+    tables = [
+        pd.DataFrame({"id": explanation.document, **explanation.rolling.windows})
+        for explanation in explanations
+        if explanation.rolling
+    ]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["id"])
 
 

@@ -80,7 +80,7 @@ def _measure_occurrence_effects(
     """Return the change in the pooled log odds for one more occurrence of each of `words`.
 
     One occurrence is deleted from each sampled passage if the word `is_frequent` and the passage
-    has it. Otherwise one is inserted before a random word.
+    has it. Otherwise one is inserted after a random word.
     """
     random, passages = np.random.default_rng(0), segments.passages
     order = random.permutation(np.flatnonzero(weights * passages["text"].str.contains(r"\w") > 0))
@@ -88,27 +88,19 @@ def _measure_occurrence_effects(
     sample = order[np.cumsum(lengths) - lengths < _SAMPLE_LENGTH]
     texts, signs = [], []
     for text in passages["text"].iloc[sample]:
-        spans = find_word_spans(text)
+        spans, separator = find_word_spans(text), " " if " " in text else ""
         tokens = np.array([text[start:end].lower() for start, end in spans], object)
         texts.append(text)
         for word, prefers_deletion in zip(words, is_frequent, strict=True):
             matches = np.flatnonzero((tokens == word) & prefers_deletion)
-            start, end = spans[random.choice(matches if len(matches) else len(spans))]
+            span = spans[random.choice(matches if len(matches) else len(spans))]
+            inserted = text[: span[1]] + separator + word + text[span[1] :]
+            texts.append(delete_span(text, span) if len(matches) else inserted)
             signs.append(-1 if len(matches) else 1)
-            texts.append(
-                delete_span(text, (start, end)) if len(matches) else _insert_word(text, start, word)
-            )
     rows = passages.iloc[sample.repeat(len(words) + 1)].assign(text=texts)
     log_odds = segments.compute_log_odds(rows, pair).reshape(len(sample), -1)
     changes = (log_odds[:, 1:] - log_odds[:, :1]) * np.reshape(signs, (len(sample), len(words)))
     return weights[sample] @ changes / len(sample)
-
-
-def _insert_word(text: str, offset: int, word: str) -> str:
-    before, after = text[:offset], text[offset:]
-    if " " not in text:
-        return before + word + after
-    return f"{before}{word} {after}" if before[-1:] in " \n" else f"{before} {word}{after}"
 
 
 def _count_training_words(pipeline: FittedPipeline, labels: Pair) -> pd.DataFrame | None:

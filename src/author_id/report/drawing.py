@@ -64,11 +64,6 @@ def shorten_labels(texts: Iterable[object], max_width: int = 26) -> list[str]:
     ]
 
 
-def format_percent_tick(value: float, _position: float) -> str:
-    """Format a tick; pass it to `axes.xaxis.set_major_formatter`."""
-    return f"{value:.0%}"
-
-
 def add_legend(axes: Axes, artists: Sequence[Artist], names: Sequence[str]) -> None:
     """Extend a chart with fixed margins by a legend below it, where it hides no data."""
     if not names:

@@ -19,14 +19,6 @@ _TREE_WIDTH, _CLUSTER_COLUMN_WIDTH, _CHARACTER_WIDTH = 520, 30, 6.4
 _ZETA_WORD_COUNT = 15
 
 
-def build_dendrogram_chart(tree: pd.DataFrame) -> Chart:
-    return _build_tree_chart(tree, "Dendrogram of the texts", is_dendrogram=True)
-
-
-def build_consensus_chart(tree: pd.DataFrame) -> Chart:
-    return _build_tree_chart(tree, "Bootstrap consensus tree", is_dendrogram=False)
-
-
 def _build_tree_chart(tree: pd.DataFrame, description: str, is_dendrogram: bool) -> Chart:
     leaves = tree[tree["cluster"] > 0]
     row_height = int(np.clip(480 / len(leaves), 15, 36))
@@ -102,7 +94,7 @@ def build_text_map_chart(table: pd.DataFrame) -> Chart:
         drawing.label_points(axes, points, table["id"].tolist(), points)
 
     height = 620 if len(table) > 20 else 400
-    return Chart("Map of the texts", draw, 1070, height, drawing.DEFAULT_MARGINS)
+    return Chart("Map of the texts", draw, 1070, height)
 
 
 def _get_groups(texts: pd.DataFrame) -> list[str]:
@@ -149,8 +141,8 @@ def build_zeta_chart(table: pd.DataFrame) -> Chart:
 
 
 CHART_BUILDERS: dict[str, Callable[[pd.DataFrame], Chart]] = {
-    "dendrogram": build_dendrogram_chart,
-    "consensus": build_consensus_chart,
+    "dendrogram": lambda tree: _build_tree_chart(tree, "Dendrogram of the texts", True),
+    "consensus": lambda tree: _build_tree_chart(tree, "Bootstrap consensus tree", False),
     "text_map": build_text_map_chart,
     "zeta": build_zeta_chart,
 }

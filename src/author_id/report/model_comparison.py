@@ -11,6 +11,7 @@ from author_id.attribution.pooling import Predictions
 from author_id.attribution.training import OutOfFoldScores
 from author_id.corpus.targets import get_label_indices, get_labels
 from author_id.models.lazy_scores import LazyScores
+from author_id.models.member import SkippedModel
 from author_id.models.score_arrays import MAX_DENSE_LABELS
 from author_id.report.intervals import compute_clustered_proportion_interval, compute_mean_interval
 from author_id.utils.diagnostics import add_notes
@@ -19,16 +20,17 @@ from author_id.utils.diagnostics import add_notes
 _ABLATION_SCORE_BUDGET = 4_000_000
 
 
-def rank_with_intervals(
-    predictions_by_model: Mapping[str, Predictions], targets: pd.DataFrame
+def estimate_intervals(
+    targets: pd.DataFrame, ensemble: Predictions, **members: Predictions | SkippedModel
 ) -> pd.DataFrame:
-    """Return each model's metrics on the ensemble's documents, sorted by ascending log loss."""
-    ensemble = predictions_by_model["ensemble"]
+    """Return each fitted model's metrics on the ensemble's documents, by ascending log loss."""
     y = get_true_label_indices(ensemble, targets)
     document_targets = targets.drop_duplicates("document").set_index("document")
     groups = document_targets["group"].loc[ensemble.documents].to_numpy()
     rows = []
-    for name, predictions in predictions_by_model.items():
+    for name, predictions in {"ensemble": ensemble, **members}.items():
+        if isinstance(predictions, SkippedModel):
+            continue
         probabilities = predictions.probabilities
         if len(predictions.documents) != len(y):
             probabilities = predictions.select_documents(ensemble.documents).probabilities
@@ -38,6 +40,14 @@ def rank_with_intervals(
     suffixes = ("", "_low", "_high")
     columns = [metric + suffix for metric in ("log_loss", "accuracy") for suffix in suffixes]
     return pd.DataFrame(rows, columns=["model", *columns]).sort_values("log_loss", kind="stable")
+
+
+def ablate_members(targets: pd.DataFrame, **scores: OutOfFoldScores) -> pd.DataFrame:
+    """Return the contributions of the stacked members, with all members' diagnostics."""
+    members = {name: each for name, each in scores.items() if not each.skip_reason}
+    stacked = {name: each for name, each in members.items() if not each.is_offset}
+    notes = [note for each in members.values() for note in each.notes]
+    return add_notes(compute_contributions(stacked, targets), *notes)
 
 
 def compute_contributions(

@@ -1,35 +1,50 @@
 """The report as one HTML page."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
+from author_id.attribution.training import format_skip_note
+from author_id.errors import format_names
 from author_id.report import plots
 from author_id.report.answers import Answer
 from author_id.report.rendering import render_template
-from author_id.utils.diagnostics import get_notes
+from author_id.text.removals import get_removals
+from author_id.utils.diagnostics import get_notes, take_new_notes
 
-_MAX_CONFUSED_PAIRS = 5
+TUNING_SUFFIX = ".tuning"
+# The datasets whose notes and removals the page lists under each heading.
+NOTE_DATASETS = {
+    "Training input": ("passages_train", "targets"),
+    "Test input": ("passages_test", "answers", "input_comparison"),
+}
 
 
-def render_report(
-    preset: str,
-    metrics: dict[str, Any],
-    tables: Mapping[str, pd.DataFrame],
-    searches: Mapping[str, pd.DataFrame],
-    notes: Mapping[str, list[str]],
-    removals: Mapping[str, pd.DataFrame],
-) -> str:
-    """Return the HTML page for `tables`, by name, and `notes` and `removals`, by heading."""
-    confusion, terms = tables["confusion"], defaultdict(list)
+def collect_metric_notes(metrics: dict[str, Any]) -> list[str]:
+    """Return diagnostics on skipped models, and on labels that are never predicted."""
+    notes = [format_skip_note(*item) for item in metrics["skipped"].items()]
+    if labels := metrics["ensemble"]["cv"]["never_predicted"]:
+        notes.append(
+            f"The ensemble never predicts {format_names(labels)} in cross-validation; add texts, "
+            "or set training.class_prior=uniform."
+        )
+    return notes
+
+
+def render_page(preset: str, metrics: dict[str, Any], **tables: pd.DataFrame) -> str:
+    """Return the report as HTML; `tables` has `report.*`, `*.tuning` and `NOTE_DATASETS`."""
+    seen_notes, preprocessing = set[str](), {}
+    for heading, names in NOTE_DATASETS.items():
+        notes = [note for name in names if name in tables for note in get_notes(tables[name])]
+        # Only the first heading gets the notes on the metrics, because a note is listed once.
+        if notes := take_new_notes(notes + collect_metric_notes(metrics), seen_notes):
+            preprocessing[heading] = notes, get_removals(tables[names[0]])
+    terms = defaultdict(list)
     for term in tables["telling_terms"].to_dict("records"):
         terms[term["label"], term["kind"]].append(term)
-    errors = confusion[confusion["label"] != confusion["predicted"]]
     metrics_by_model = metrics["models"] | {"ensemble": metrics["ensemble"]}
     test_texts = tables.get("test_texts", pd.DataFrame(columns=["x"]))
-    test_points = test_texts.dropna(subset="x")
     return render_template(
         "report.html",
         preset=preset,
@@ -37,24 +52,18 @@ def render_report(
         test_metrics={
             name: splits["test"] for name, splits in metrics_by_model.items() if "test" in splits
         },
-        **{name: tables[name].to_dict("records") for name in ("profile", "labels", "ranking")},
-        confident_errors=tables["mistakes"].to_dict("records"),
+        tables=tables,
+        plots=plots,
         contributions=tables["contributions"].set_index("model").to_dict("index"),
         member_notes=get_notes(tables["contributions"]),
-        searches={name: table.to_dict("records") for name, table in searches.items()},
-        unit=confusion["unit"].iloc[0],
-        confusion_matrix=plots.build_confusion_matrix(confusion),
-        confused_pairs=errors.nlargest(_MAX_CONFUSED_PAIRS, "count").to_dict("records"),
-        calibration_chart=plots.build_calibration_chart(tables["calibration"]),
-        length_chart=plots.build_length_chart(tables["accuracy_by_length"]),
-        length_unit=tables["accuracy_by_length"]["unit"].iloc[0],
-        map_chart=plots.build_map_chart(tables["style_map"], test_points),
+        searches={
+            name.removesuffix(TUNING_SUFFIX): table.to_dict("records")
+            for name, table in tables.items()
+            if name.endswith(TUNING_SUFFIX) and len(table)
+        },
         test_texts=test_texts.to_dict("records"),
+        test_points=test_texts.dropna(subset="x"),
         build_answer=Answer.from_row,
-        test_text_count=test_texts.attrs.get("text_count", 0),
-        test_point_count=len(test_points),
-        removals=removals,
-        texts_per_point=tables["style_map"]["texts"].tolist(),
         terms=terms,
-        notes=notes,
+        preprocessing=preprocessing,
     )

@@ -22,11 +22,9 @@ def build_calibration_chart(table: pd.DataFrame) -> Chart:
         axes.plot([0, 1], [0, 1], **drawing.GUIDE_STYLE)
         _draw_accuracy(axes, table, "confidence")
         axes.set(xlabel="Probability of the predicted label", xlim=(0, 1), ylim=(0, 1))
-        axes.xaxis.set_major_formatter(drawing.format_percent_tick)
+        axes.xaxis.set_major_formatter("{x:.0%}")
 
-    return Chart(
-        "Accuracy against the predicted probability", draw, margins=drawing.DEFAULT_MARGINS
-    )
+    return Chart("Accuracy against the predicted probability", draw)
 
 
 def build_length_chart(table: pd.DataFrame) -> Chart:
@@ -43,7 +41,7 @@ def build_length_chart(table: pd.DataFrame) -> Chart:
         axes.xaxis.set_major_formatter("{x:,.7g}")
         axes.minorticks_off()
 
-    return Chart("Accuracy against the length of the text", draw, margins=drawing.DEFAULT_MARGINS)
+    return Chart("Accuracy against the length of the text", draw)
 
 
 def _draw_accuracy(axes: Axes, table: pd.DataFrame, x_column: str) -> None:
@@ -60,7 +58,7 @@ def _draw_accuracy(axes: Axes, table: pd.DataFrame, x_column: str) -> None:
         axes.legend(loc="lower right")
     axes.set_ylabel("Accuracy")
     axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
-    axes.yaxis.set_major_formatter(drawing.format_percent_tick)
+    axes.yaxis.set_major_formatter("{x:.0%}")
 
 
 def build_map_chart(table: pd.DataFrame, test_texts: pd.DataFrame | None = None) -> Chart:
@@ -85,7 +83,7 @@ def build_map_chart(table: pd.DataFrame, test_texts: pd.DataFrame | None = None)
         drawing.add_legend(axes, [crosses, *legend.values()], ["Test text", *legend])
         drawing.label_points(axes, test_points, ids.tolist(), np.vstack([points, test_points]))
 
-    return Chart("Map of the texts", draw, 1070, 440, drawing.DEFAULT_MARGINS)
+    return Chart("Map of the texts", draw, 1070, 440)
 
 
 def build_confusion_matrix(table: pd.DataFrame) -> tuple[list[str], np.ndarray, np.ndarray]:
@@ -113,7 +111,7 @@ def _build_confusion_chart(table: pd.DataFrame) -> Chart:
         axes.grid(False)
 
     size = 400 + 14 * len(labels)
-    return Chart("Confusion matrix", draw, size + 80, size)
+    return Chart("Confusion matrix", draw, size + 80, size, margins=None)
 
 
 def _build_interval_chart(table: pd.DataFrame, title: str, *columns: str) -> Chart:
@@ -124,7 +122,7 @@ def _build_interval_chart(table: pd.DataFrame, title: str, *columns: str) -> Cha
         axes.set_xlabel(title)
         axes.invert_yaxis()
 
-    return Chart(f"{title}, by model", draw, 560, 80 + 22 * len(table))
+    return Chart(f"{title}, by model", draw, 560, 80 + 22 * len(table), margins=None)
 
 
 CHART_BUILDERS: dict[str, Callable[[pd.DataFrame], Chart]] = {

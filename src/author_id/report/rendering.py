@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from author_id.report.answers import format_author
 from author_id.report.drawing import shorten_labels
-from author_id.report.formatting import format_percent, summarise_removals
+from author_id.report.formatting import format_percent
 from author_id.utils.escaping import escape_control_characters
 
 
@@ -26,12 +26,6 @@ def _get_environment() -> Environment:
     )
     environment.globals |= {
         "zip": zip,
-        "summarise_removals": summarise_removals,
-        "shorten_labels": shorten_labels,
-    }
-    environment.filters |= {
-        "percent": format_percent,
-        "integer": "{:,.0f}".format,
-        "author": format_author,
-    }
+        "shorten_labels": shorten_labels}
+    environment.filters.update(percent=format_percent, integer="{:,.0f}".format, author=format_author)
     return environment

@@ -1,10 +1,11 @@
-"""The nodes that compute the metrics and the leaderboard."""
+"""The nodes that compute the metrics, the leaderboard and the report's listings."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from author_id.attribution.decisions import Decisions
 from author_id.attribution.metrics import (
     compute_metrics,
     get_true_label_indices,
@@ -12,16 +13,22 @@ from author_id.attribution.metrics import (
     predict_member_out_of_fold,
 )
 from author_id.attribution.pooling import Predictions
-from author_id.attribution.training import OutOfFoldScores, format_skip_note
+from author_id.attribution.training import OutOfFoldScores
 from author_id.corpus.duplicates import describe_train_test_mismatch
-from author_id.errors import format_names
+from author_id.corpus.series import get_answer_ids
+from author_id.exploration import statistics
+from author_id.exploration.projection import project_new_texts, project_texts
+from author_id.exploration.term_counts import CorpusCounts
 from author_id.models.fold_average import FoldAverage
 from author_id.models.member import SkippedModel
+from author_id.report.page import collect_metric_notes
+from author_id.text.splitting import split_words
 from author_id.utils.diagnostics import add_notes
 
 type Metrics = dict[str, Any]
 
 _NO_TEST_LABELS = "The test texts have no true labels."
+_MAX_LISTED_TEST_TEXTS, _EXCERPT_LENGTH = 200, 120
 
 
 def calibrate_member(scores: OutOfFoldScores, targets: pd.DataFrame) -> Predictions | SkippedModel:
@@ -48,27 +55,12 @@ def evaluate_cross_validation(
     return {name: evaluate_model(each) for name, each in {"ensemble": ensemble, **members}.items()}
 
 
-def evaluate_on_test(
-    predictions: Predictions, passages: pd.DataFrame, ground_truth: pd.DataFrame
-) -> Metrics:
-    """Return the metrics for the documents, or series, that `ground_truth` labels."""
-    ground_truth = label_series(passages, ground_truth)
+def evaluate_on_test(predictions: Predictions, ground_truth: pd.DataFrame) -> Metrics:
+    """Return the metrics for the documents in `ground_truth`, or the reason under `skipped`."""
     labelled = predictions.select_documents(ground_truth["document"])
     if not len(labelled.documents):
         return {"skipped": _NO_TEST_LABELS}
     return compute_metrics(labelled, get_true_label_indices(labelled, ground_truth))
-
-
-def label_series(passages: pd.DataFrame, ground_truth: pd.DataFrame) -> pd.DataFrame:
-    """Return `ground_truth` by `series`, if `passages` has any, without those of mixed labels."""
-    if "series" not in passages:
-        return ground_truth
-    labels = (
-        passages[["document", "series"]]
-        .merge(ground_truth, on="document")[["series", "label"]]
-        .drop_duplicates()
-    )
-    return labels.drop_duplicates("series", keep=False).rename(columns={"series": "document"})
 
 
 def evaluate_member_on_test(
@@ -81,8 +73,8 @@ def evaluate_member_on_test(
     """Return one member's test metrics, or else the reason under `skipped`."""
     if ground_truth.empty or cv_scores.skip_reason:
         return {"skipped": cv_scores.skip_reason or _NO_TEST_LABELS}
-    ids = passages["series" if "series" in passages else "document"]
-    return evaluate_on_test(predict_member(scores, ids, cv_scores, targets), passages, ground_truth)
+    predictions = predict_member(scores, get_answer_ids(passages), cv_scores, targets)
+    return evaluate_on_test(predictions, ground_truth)
 
 
 def collect_metrics(
@@ -104,7 +96,7 @@ def collect_metrics(
 
 
 def rank_models(metrics: dict[str, Any]) -> pd.DataFrame:
-    """Return the members by cross-validated log loss, then the ensemble."""
+    """Return the members by cross-validated log loss, then the ensemble, with notes on both."""
     ranked = sorted(metrics["models"].items(), key=lambda model: model[1]["cv"]["log_loss"])
     leaderboard = pd.DataFrame(
         {"model": name}
@@ -116,17 +108,6 @@ def rank_models(metrics: dict[str, Any]) -> pd.DataFrame:
         for name, by_split in [*ranked, ("ensemble", metrics["ensemble"])]
     )
     return add_notes(leaderboard, *collect_metric_notes(metrics))
-
-
-def collect_metric_notes(metrics: dict[str, Any]) -> list[str]:
-    """Return diagnostics on skipped models, and on labels that are never predicted."""
-    notes = [format_skip_note(*item) for item in metrics["skipped"].items()]
-    if labels := metrics["ensemble"]["cv"]["never_predicted"]:
-        notes.append(
-            f"The ensemble never predicts {format_names(labels)} in cross-validation; add texts, "
-            "or set training.class_prior=uniform."
-        )
-    return notes
 
 
 def tabulate_training_predictions(
@@ -153,6 +134,55 @@ def tabulate_search(member: Any, name: str) -> pd.DataFrame:
     table["chosen"] = [row.items() >= search.choice_.items() for row in search.table_]
     choice = ", ".join(f"{parameter} {value}" for parameter, value in search.choice_.items())
     return add_notes(table, f"{name} chose {choice} from {len(table)} settings.")
+
+
+def describe_corpus(passages: pd.DataFrame, targets: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
+    """Return the profile, the label sizes, the key terms, the map's points and its projection."""
+    tokens = split_words(passages["text"])
+    counts = CorpusCounts.from_tokens(tokens, targets)
+    return (
+        statistics.profile_corpus(counts),
+        statistics.count_label_sizes(counts),
+        statistics.find_key_terms(counts, statistics.list_names(passages, tokens)),
+        *project_texts(counts),
+    )
+
+
+def list_test_texts(
+    predictions: Predictions,
+    decisions: Decisions,
+    passages: pd.DataFrame,
+    ground_truth: pd.DataFrame,
+    projection: pd.DataFrame,
+) -> pd.DataFrame:
+    """Return the answer, the top two labels and the map position of the first test texts."""
+    ids = predictions.documents[:_MAX_LISTED_TEST_TEXTS]
+    decisions = Decisions._make(values[: len(ids)] for values in decisions)
+    is_listed = predictions.document_indices < len(ids)
+    texts = passages["text"][is_listed].groupby(predictions.document_indices[is_listed])
+    joined_texts = texts.agg(" ".join)
+    ranking = np.argsort(-decisions.probabilities, axis=1, kind="stable")[:, :2]
+    labels = np.array(predictions.labels, object)[ranking]
+    probabilities = np.take_along_axis(decisions.probabilities, ranking, axis=1)
+    table = pd.DataFrame(
+        {
+            "id": ids,
+            "predicted": decisions.get_predicted_labels(predictions.labels),
+            "confidence": decisions.confidences,
+            "reason": decisions.reasons,
+            "unknown_probability": decisions.unknown_probabilities,
+            "top_label": labels[:, 0],
+            "probability": probabilities[:, 0],
+            "runner_up": labels[:, 1],
+            "runner_up_probability": probabilities[:, 1],
+            "label": ground_truth.set_index("document")["label"].reindex(ids).array,
+            "excerpt": joined_texts.str.slice(0, _EXCERPT_LENGTH).array,
+        }
+    )
+    table = table.fillna({"predicted": "", "label": ""})
+    table = table.join(project_new_texts(joined_texts.tolist(), projection))
+    table.attrs = {"text_count": len(predictions.documents)}
+    return table
 
 
 def compare_test_input(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:

@@ -3,12 +3,14 @@ from functools import partial, update_wrapper
 from kedro.pipeline import Pipeline
 
 from author_id.attribution.steps import get_score_datasets
-from author_id.graph.dataset_names import TRAIN, get_output_dataset
 from author_id.graph.plan import Plan
 from author_id.graph.step import Step
-from author_id.pipelines.report import nodes, page_nodes
+from author_id.pipelines.report import nodes
 from author_id.pipelines.wiring import convert_steps
-from author_id.text.views import StyleTokens
+from author_id.report import error_analysis, model_comparison, page
+
+_CORPUS_TABLES = "profile", "labels", "telling_terms", "style_map", "projection"
+_ERROR_TABLES = "confusion", "calibration", "accuracy_by_length", "mistakes"
 
 
 def create_pipeline(plan: Plan, with_test: bool) -> Pipeline:
@@ -29,15 +31,10 @@ def create_pipeline(plan: Plan, with_test: bool) -> Pipeline:
         *_build_page_steps(plan, predictions_and_targets, with_test),
     ]
     if with_test:
-        inputs = ["ensemble.verdicts_test", "passages_test", "answers"]
-        steps += [
-            Step(
-                nodes.evaluate_on_test, inputs, "ensemble.figures_test", "evaluate_ensemble_on_test"
-            ),
-            Step(
-                nodes.compare_test_input, ["documents_train", "documents_test"], "input_comparison"
-            ),
-        ]
+        inputs, name = ["ensemble.verdicts_test", "answers"], "evaluate_ensemble_on_test"
+        steps.append(Step(nodes.evaluate_on_test, inputs, "ensemble.figures_test", name))
+        inputs = ["documents_train", "documents_test"]
+        steps.append(Step(nodes.compare_test_input, inputs, "input_comparison"))
     return convert_steps(steps)
 
 
@@ -61,41 +58,31 @@ def _build_page_steps(plan: Plan, predictions: dict[str, str], with_test: bool) 
     create_step = partial(Step, namespace="report")
     steps = [
         create_step(
-            page_nodes.describe_corpus,
-            ["passages_train", "targets", *_find_style_tokens(plan)],
-            [f"report.{name}" for name in page_nodes.CorpusTables._fields],
+            nodes.describe_corpus,
+            ["passages_train", "targets"],
+            [f"report.{name}" for name in _CORPUS_TABLES],
         ),
-        create_step(page_nodes.estimate_intervals, predictions, "report.ranking"),
+        create_step(model_comparison.estimate_intervals, predictions, "report.ranking"),
         create_step(
-            page_nodes.ablate_members,
+            model_comparison.ablate_members,
             {"targets": "targets", **get_score_datasets(plan, "cv")},
             "report.contributions",
         ),
         create_step(
-            page_nodes.analyse_errors,
+            error_analysis.analyse_errors,
             ["ensemble.verdicts_cv", "targets", "passages_train"],
-            [f"report.{name}" for name in page_nodes.ErrorTables._fields],
+            [f"report.{name}" for name in _ERROR_TABLES],
         ),
     ]
     if with_test:
         inputs = ["ensemble.verdicts_test", "ensemble.decisions_test", "passages_test", "answers"]
         inputs.append("report.projection")
-        steps.append(create_step(page_nodes.list_test_texts, inputs, "report.test_texts"))
+        steps.append(create_step(nodes.list_test_texts, inputs, "report.test_texts"))
     datasets = [
-        *("metrics", "passages_train", "targets"),
-        *(page_nodes.TEST_NOTE_DATASETS if with_test else ()),
-        *(name + page_nodes.TUNING_SUFFIX for name, spec in plan.models.items() if spec.grid),
+        *("metrics", *page.NOTE_DATASETS["Training input"]),
+        *(page.NOTE_DATASETS["Test input"] if with_test else ()),
+        *(name + page.TUNING_SUFFIX for name, spec in plan.models.items() if spec.grid),
     ]
     page_inputs = {"preset": "params:preset"} | {name: name for name in datasets}
     page_inputs |= {name.removeprefix("report."): name for step in steps for name in step.outputs}
-    return [*steps, create_step(page_nodes.render_page, page_inputs, "report_page")]
-
-
-def _find_style_tokens(plan: Plan) -> list[str]:
-    """Return the dataset of default style tokens, if the plan has such a view."""
-    class_path = f"{StyleTokens.__module__}.{StyleTokens.__name__}"
-    return [
-        get_output_dataset(plan, name, TRAIN)
-        for name, spec in plan.views.items()
-        if spec.class_path == class_path and not spec.args
-    ][:1]
+    return [*steps, create_step(page.render_page, page_inputs, "report_page")]

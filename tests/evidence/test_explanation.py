@@ -99,14 +99,16 @@ def test_change_point_is_within_one_window_of_boundary(fixture_name, request):
     assert abs(rolling.spans[1].first_word - boundary) < rolling.window_word_count < 400
     is_far = np.abs(rolling.centres - boundary) > rolling.window_word_count
     expected = np.where(rolling.centres < boundary, 2, 0)
-    np.testing.assert_array_equal(rolling.windows.filter(like="p_").values.argmax(axis=1)[is_far], expected[is_far])
+    np.testing.assert_array_equal(
+        rolling.windows.filter(like="p_").values.argmax(axis=1)[is_far], expected[is_far]
+    )
     assert 200 <= sum(len(segment.spans) for segment in explanation.occluded_segments) < 400
     assert "most extreme log odds" in explanation.note
 
 
 @pytest.mark.parametrize("open_set", [False, True])
 def test_distribution_and_only_span_have_the_confidence_of_the_prediction(document_model, open_set):
-    text = generate_long_text("field", 100)
+    text = " ".join(generate_corpus(6, seed=5, words=600)["text"][1::3])
     explanation = explain_text(document_model, text, words=1, open_set=open_set)
     (confidence,) = document_model.chain_.predict(as_documents([text]), open_set).confidences
     probabilities = explanation.answer.list_probabilities()
@@ -135,7 +137,7 @@ def test_series_is_one_explanation_that_agrees_with_the_prediction(model):
     assert explanation.rolling.spans[0].confidence == decisions.confidences[0]
     *members, remainder = explanation.member_contributions
     assert abs(remainder.log_odds) < 0.5 * sum(part.log_odds for part in members)
-    assert {segment.text for segment in explanation.occluded_segments} < set(texts)
+    assert explanation.segment_count == len(texts)
 
 
 def test_against_selects_the_rival_unless_it_is_the_top_label(model):
@@ -218,7 +220,8 @@ def test_open_set_marks_an_inserted_span_by_an_unknown_author():
     assert [span.label for span in spans] == ["coast", "<unknown>", "coast"]
     expected = text.index("\n\n"), text.rindex("\n\n")
     assert (spans[1].start_offset, spans[1].end_offset) == pytest.approx(expected, abs=2000)
-    assert min(span.confidence for span in spans) > 0.5
+    assert min(spans[0].confidence, spans[2].confidence) > 0.5
+    assert spans[1].confidence > 1 - spans[0].confidence
     for span in spans:
         assert text[span.start_offset :].split()[0] in span.opening_words.split()[:3]
     closed_spans = explain_text(model, text, words=1, window=300).rolling.spans

@@ -18,7 +18,12 @@ from tests.report.pages import (
     open_page,
     tap,
 )
-from tests.report.test_tables import describe_corpus, make_predictions, make_targets, tabulate_errors
+from tests.report.test_tables import (
+    describe_corpus,
+    make_predictions,
+    make_targets,
+    tabulate_errors,
+)
 from tests.support import generate_corpus, get_latest_version, invoke_cli, run_kedro
 from tests.verification.corpora import generate_pairs, generate_reference, write_texts
 
@@ -35,7 +40,9 @@ def run_directory(browser, tmp_path_factory):
     directory, train = tmp_path_factory.mktemp("markup"), generate_corpus(150)
     train["id"] = "<u>" + train["id"]
     # This text of the first author becomes the most confident error.
-    train.loc[0, "text"] = f"{MARKUP} barley hedge plough lark gate furrow whilst barley hedge lark."
+    train.loc[0, "text"] = (
+        f"{MARKUP} barley hedge plough lark gate furrow whilst barley hedge lark."
+    )
     train.loc[train["author"] == "town", "text"] += f"\n\n{NOTICE}"
     train.replace({"author": LABELS}).to_csv(directory / "<u>train.csv", index=False)
     texts = [

@@ -11,12 +11,12 @@ from author_id.corpus.profile import add_profile
 from author_id.pipelines.report import nodes
 from author_id.report import plots
 from author_id.report.error_analysis import analyse_errors
-from author_id.report.model_comparison import ablate_members
 from author_id.report.intervals import (
     compute_clustered_proportion_interval,
     compute_mean_interval,
     compute_wilson_interval,
 )
+from author_id.report.model_comparison import ablate_members
 from tests.support import generate_corpus
 
 
@@ -42,7 +42,9 @@ def describe_corpus(texts, labels):
 
 def tabulate_errors(logits, targets, passages):
     tables = analyse_errors(make_predictions(logits, targets), targets, passages)
-    return dict(zip(["confusion", "calibration", "accuracy_by_length", "mistakes"], tables, strict=True))
+    return dict(
+        zip(["confusion", "calibration", "accuracy_by_length", "mistakes"], tables, strict=True)
+    )
 
 
 def test_profile_counts_words_case_insensitively():
@@ -101,9 +103,7 @@ def test_only_non_redundant_member_has_contribution():
     first, second = (values + np.eye(3)[y, :, None] for values in (first, second))
     members = {"unique": first, "duplicate_a": second, "duplicate_b": second, "noise": noise}
     scores = {name: OutOfFoldScores(x, np.arange(1500), False) for name, x in members.items()}
-    contributions = ablate_members(make_targets(y.astype(str)), **scores).set_index(
-        "model"
-    )
+    contributions = ablate_members(make_targets(y.astype(str)), **scores).set_index("model")
     assert contributions.loc["unique", "low"] > 0.1
     assert contributions["rise"].drop("unique").abs().max() < 0.01
 

@@ -196,10 +196,11 @@ def test_twelve_results_are_visible_fit_a_phone_and_print(page):
 
 
 def test_bad_files_are_named_with_a_remedy_and_the_others_are_answered(page):
+    columns = pd.DataFrame({"first": [COAST_TEXT, FIELD_TEXT], "second": [FIELD_TEXT, COAST_TEXT]})
     page.drop_files(
         {
             "photo.png": PNG_HEADER,
-            "columns.csv": f'first,second\n"{COAST_TEXT}","{FIELD_TEXT}"\n"{FIELD_TEXT}",{"a " * 25}',
+            "columns.csv": columns.to_csv(index=False),
             "large.txt": "a" * 800_000,
             "empty.txt": "",
             "good.txt": FIELD_TEXT,
@@ -207,10 +208,10 @@ def test_bad_files_are_named_with_a_remedy_and_the_others_are_answered(page):
     )
     page.wait_for_text("#prediction", "No answer: the text is empty")
     assert page.get_texts("#results bdi") == ["empty.txt", "good.txt", LABELS["field"]]
-    large, photo, columns, empty = page.get_texts(".warning")
+    large, photo, table, empty = page.get_texts(".warning")
     assert "large.txt exceeds the limit of 0.75 MB; split it" in large
     assert "photo.png" in photo and photo.endswith("formats listed above.")
-    assert "columns.csv" in columns and columns.endswith("under the header “text”.")
+    assert "columns.csv" in table and table.endswith("under the header “text”.")
     assert "empty.txt" in empty
     page.find("[name=index][value='1']").click()
     page.wait_for_text("#source", "good.txt")

@@ -127,7 +127,9 @@ def compute_rolling_attribution(
             label,
             float(confidence),
             **locate_range(indices),
-            opening_words=" ".join(texts[indices.start].split()[:_OPENING_WORD_COUNT])[:_MAX_OPENING_LENGTH],
+            opening_words=" ".join(texts[indices.start].split()[:_OPENING_WORD_COUNT])[
+                :_MAX_OPENING_LENGTH
+            ],
         )
         for indices, label, confidence in zip(ranges, labels, decisions.confidences, strict=True)
     ]

@@ -103,7 +103,9 @@ def _compute_run_accuracy(
     return pd.concat(tables, ignore_index=True).assign(unit="runs of passages")
 
 
-def _compute_binned_accuracy(outcomes: pd.DataFrame, column: str, edges: Iterable[float]) -> pd.DataFrame:
+def _compute_binned_accuracy(
+    outcomes: pd.DataFrame, column: str, edges: Iterable[float]
+) -> pd.DataFrame:
     """Return the mean of `column` between `edges`, and the accuracy with a 95% interval."""
     values = outcomes[column].to_numpy()
     # An edge is used only if it has `_MIN_BIN_SIZE` rows above it, and since the previous edge.

@@ -24,8 +24,8 @@ def _get_environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {
-        "zip": zip,
-        "shorten_labels": shorten_labels}
-    environment.filters.update(percent=format_percent, integer="{:,.0f}".format, author=format_author)
+    environment.globals |= {"zip": zip, "shorten_labels": shorten_labels}
+    environment.filters.update(
+        percent=format_percent, integer="{:,.0f}".format, author=format_author
+    )
     return environment

@@ -17,7 +17,8 @@ const runningTasks = new Map();
 async function sendRequest(path, body, signal) {
   const headers = { "Content-Type": "application/json" };
   const token = getElement("token").value.trim();
-  if (token) headers.Authorization = `Bearer ${encodeToken(token)}`;
+  // A header cannot hold other characters, and no valid token has any.
+  if (token) headers.Authorization = `Bearer ${token.replace(/[^!-~]/g, "?")}`;
   const options = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal };
   const response = await fetch(path, options).catch(() => {
     throw new Error("The server does not answer; check that it is running, and try again.");
@@ -33,9 +34,6 @@ async function sendRequest(path, body, signal) {
   }
   return response;
 }
-
-// A header cannot hold other characters, and no valid token has any.
-const encodeToken = (token) => token.replace(/[^!-~]/g, "?");
 
 /** Run `task` with a progress bar, and report its error. */
 async function runTask(task, description) {

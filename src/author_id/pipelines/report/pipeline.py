@@ -55,20 +55,19 @@ def _build_member_steps(plan: Plan, name: str, with_test: bool) -> list[Step]:
 
 def _build_page_steps(plan: Plan, predictions: dict[str, str], with_test: bool) -> list[Step]:
     """Return the steps that compute the tables `report.*` and render them as a page."""
-    create_step = partial(Step, namespace="report")
     steps = [
-        create_step(
+        Step(
             nodes.describe_corpus,
             ["passages_train", "targets"],
             [f"report.{name}" for name in _CORPUS_TABLES],
         ),
-        create_step(model_comparison.estimate_intervals, predictions, "report.ranking"),
-        create_step(
+        Step(model_comparison.estimate_intervals, predictions, "report.ranking"),
+        Step(
             model_comparison.ablate_members,
             {"targets": "targets", **get_score_datasets(plan, "cv")},
             "report.contributions",
         ),
-        create_step(
+        Step(
             error_analysis.analyse_errors,
             ["ensemble.verdicts_cv", "targets", "passages_train"],
             [f"report.{name}" for name in _ERROR_TABLES],
@@ -77,7 +76,7 @@ def _build_page_steps(plan: Plan, predictions: dict[str, str], with_test: bool) 
     if with_test:
         inputs = ["ensemble.verdicts_test", "ensemble.decisions_test", "passages_test", "answers"]
         inputs.append("report.projection")
-        steps.append(create_step(nodes.list_test_texts, inputs, "report.test_texts"))
+        steps.append(Step(nodes.list_test_texts, inputs, "report.test_texts"))
     datasets = [
         *("metrics", *page.NOTE_DATASETS["Training input"]),
         *(page.NOTE_DATASETS["Test input"] if with_test else ()),
@@ -85,4 +84,4 @@ def _build_page_steps(plan: Plan, predictions: dict[str, str], with_test: bool) 
     ]
     page_inputs = {"preset": "params:preset"} | {name: name for name in datasets}
     page_inputs |= {name.removeprefix("report."): name for step in steps for name in step.outputs}
-    return [*steps, create_step(page.render_page, page_inputs, "report_page")]
+    return [*steps, Step(page.render_page, page_inputs, "report_page")]

@@ -28,7 +28,7 @@ UNKNOWN_PRIOR = 0.3
 # The log likelihood ratio of known against unknown author is linear in `compute_features`. A
 # corpus has too few authors to fit the weights, so `benchmarks.open_set_weights` does.
 LONG_DOCUMENT_WEIGHTS = np.array([0.94, 2.34, -2.05, -0.7, 0, 0])
-SHORT_TEXT_WEIGHTS = np.array([0, 4.07, -0.81, -2.13, 0.83, 0.62])
+SHORT_TEXT_WEIGHTS = np.array([-0.27, 5.03, -2.28, -1.69, 0.9, 0.76])
 # Comparison with a few candidates cannot rule out a more similar outsider.
 _MAX_RATIO_PER_LABEL = 1.5
 # Outsiders look less like a known author as texts get longer, with half the effect at this length.

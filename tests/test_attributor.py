@@ -19,7 +19,7 @@ TRAIN, TEST = generate_corpus(240), generate_corpus(60, seed=1000)
 
 @pytest.fixture(scope="module")
 def model():
-    return Attributor(env="base").fit(TRAIN["text"], TRAIN["author"])
+    return Attributor().fit(TRAIN["text"], TRAIN["author"])
 
 
 def test_probabilities_equal_pipeline_submission(model, trained):
@@ -30,7 +30,7 @@ def test_probabilities_equal_pipeline_submission(model, trained):
 
 
 def test_attributor_supports_clone_and_cross_validation(model):
-    copy = clone(model)
+    copy = clone(model).set_params(preset="word_lm")
     assert is_classifier(copy)
     with pytest.raises(NotFittedError):
         copy.predict(["the sea"])
@@ -40,10 +40,12 @@ def test_attributor_supports_clone_and_cross_validation(model):
 
 def test_numeric_labels_keep_type_and_order(model, tmp_path):
     y = TRAIN["author"].map({"coast": 10, "field": 2, "town": 1}).to_numpy()
-    Attributor(env="base").fit(TRAIN["text"].tolist(), y).save(tmp_path / "model.zip")
+    Attributor("word_lm").fit(TRAIN["text"].tolist(), y).save(tmp_path / "model.zip")
     loaded = Attributor.load(tmp_path / "model.zip")
     assert loaded.classes_.tolist() == [1, 2, 10]
     assert loaded.predict(["Sea gull tide harbour salt.", "Lamp street clerk!"]).tolist() == [10, 1]
+    assert loaded.predict(["Sea gull tide harbour salt.", ""]).tolist() == [10, None]
+    assert loaded.score(["Sea gull tide harbour salt.", ""], [10, 1]) == 0.5
 
 
 @pytest.mark.parametrize("X", ["one text", b"bytes", [["nested"]], [1.5], None])
@@ -67,11 +69,12 @@ def test_prediction_is_distribution_independent_of_batch(model, others):
     np.testing.assert_allclose(probabilities[-1], model.predict_proba([text])[0], atol=1e-5)
 
 
-def test_text_without_known_characters_gets_prior():
+def test_text_without_known_characters_gets_prior_and_empty_text_no_label():
     imbalanced = TRAIN[(TRAIN["author"] != "town") | (TRAIN.index < 120)]
-    model = Attributor(env="base").fit(imbalanced["text"], imbalanced["author"])
+    model = Attributor("character_lm").fit(imbalanced["text"], imbalanced["author"])
     probabilities = model.predict_proba(["", None, "   ", "청원 합니다."])
     np.testing.assert_allclose(probabilities, [[0.4, 0.4, 0.2]] * 4, atol=1e-6)
+    assert model.predict(["", None, "   "], open_set=True).tolist() == [""] * 3
     assert model.predict_proba([]).shape == (0, 3)
 
 
@@ -89,8 +92,8 @@ def generate_book(author, sentences, seed):
 
 
 def test_one_book_per_author_gives_uniform_prior():
-    books = [generate_book("coast", 1500, seed=1), generate_book("town", 150, seed=2)]
-    model = Attributor(env="base").fit(books, ["coast", "town"])
+    books = [generate_book("coast", 600, seed=1), generate_book("town", 150, seed=2)]
+    model = Attributor("word_lm").fit(books, ["coast", "town"])
     assert any("optimistic" in note for note in model.notes_)
     new = [generate_book("town", 100, seed=3), generate_book("coast", 100, seed=4), ""]
     assert model.predict(new)[:2].tolist() == ["town", "coast"]
@@ -99,38 +102,39 @@ def test_one_book_per_author_gives_uniform_prior():
 
 def test_groups_are_held_out_together():
     groups = np.arange(len(TRAIN)) % 9
-    model = Attributor(env="base").fit(TRAIN["text"], TRAIN["author"], groups=groups)
+    model = Attributor("word_lm").fit(TRAIN["text"], TRAIN["author"], groups=groups)
     assert any("for 3 folds" in note for note in model.notes_)
 
 
 @pytest.mark.parametrize(("limit", "count"), [("most_labels", 3), ("most_passages", 90)])
-def test_fit_skips_model_above_size_limit(limit, count):
+def test_model_fades_out_before_it_is_skipped_above_size_limit(limit, count):
     train = generate_corpus(90)
+    probabilities = []
     for maximum, is_skipped in [(count, False), (count - 1, True)]:
-        model = Attributor(params={f"models.ngram_svm.{limit}": maximum})
+        params = {f"models.ngram_svm.{limit}": maximum, "presets.pair": ["ngram_svm", "word_lm"]}
+        model = Attributor("pair", params=params)
         model.fit(train["text"], train["author"])
         unit = limit.removeprefix("most_")
         expected = f"Skipped model 'ngram_svm': {count} {unit} exceed {limit}={maximum}."
         assert model.notes_.count(expected) == is_skipped
         assert ("ngram_svm" in model.chain_.ensemble.member_names) != is_skipped
+        probabilities.append(model.predict_proba(TEST["text"]))
+    # At its limit, the model has faded out of the stacker.
+    np.testing.assert_allclose(*probabilities, atol=0.02)
     assert model.predict(["The gull, the tide and the sea."]).tolist() == ["coast"]
 
 
-def test_model_trained_on_short_texts_attributes_long_texts():
-    train, new = generate_corpus(150), generate_corpus(600, seed=5).groupby("author")["text"]
-    model = Attributor().fit(train["text"], train["author"])
+def test_model_trained_on_short_texts_attributes_long_texts(model):
+    new = generate_corpus(600, seed=5).groupby("author")["text"]
     for sentences in (10, 40, 200):
         texts = new.agg(lambda rows, sentences=sentences: " ".join(rows[:sentences]))
         assert model.predict(texts).tolist() == texts.index.tolist()
 
 
-def test_batches_keep_input_order():
-    train, new = generate_corpus(90), generate_corpus(7, seed=2)["text"].tolist()
-    model = Attributor("word_lm").fit(train["text"], train["author"])
-    probabilities = model.predict_proba(new * 10_000)
-    np.testing.assert_allclose(
-        probabilities, np.tile(model.predict_proba(new), (10_000, 1)), atol=1e-6
-    )
+def test_batches_keep_input_order(model, monkeypatch):
+    expected = model.predict_proba(TEST["text"])
+    monkeypatch.setattr("author_id.attribution.model._BATCH_CHARACTERS", 2000)
+    np.testing.assert_allclose(model.predict_proba(TEST["text"]), expected, atol=1e-5)
 
 
 def test_labels_are_kept_exactly(tmp_path):

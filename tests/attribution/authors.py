@@ -8,7 +8,6 @@ FOREIGN_TEXTS = [
     "Zwölf Boxkämpfer jagen Viktor quer über den großen Sylter Deich.",
     "何も知らない",
     "12345",
-    "",
 ]
 
 

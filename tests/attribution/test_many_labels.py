@@ -13,6 +13,7 @@ from author_id.attribution.training import OutOfFoldScores
 from author_id.features.ngrams import NGramIndex
 from author_id.models import language_model, stacker_objective, stacker_rows
 from author_id.models.lazy_scores import LazyScores
+from author_id.models.linear_svm import LinearSVM
 from author_id.models.score_arrays import MAX_DENSE_LABELS
 from author_id.models.stacker import Stacker
 from author_id.report.model_comparison import compute_contributions
@@ -97,8 +98,21 @@ def test_attributor_identifies_many_labels_after_loading(tmp_path):
     texts = [" ".join([*rng.choice(vocabularies[label], 6), *rng.choice(words, 8)]) for label in y]
     Attributor().fit(texts[LABEL_COUNT:], y[LABEL_COUNT:]).save(tmp_path / "model.zip")
     model = Attributor.load(tmp_path / "model.zip")
+    assert {"ngram_svm", "ngram_bayes", "stub_lm"} <= set(model.chain_.ensemble.member_names)
     assert model.score(texts[:LABEL_COUNT], y[:LABEL_COUNT]) > 0.9
     np.testing.assert_allclose(model.predict_proba(texts[:3]).sum(axis=1), 1, atol=1e-9)
+
+
+def test_svm_with_sampled_negative_rows_keeps_its_accuracy_and_its_folds_apart():
+    rng, y = np.random.default_rng(0), np.arange(10 * LABEL_COUNT) % LABEL_COUNT
+    X = rng.normal(size=(LABEL_COUNT, 64))[y] + rng.normal(size=(len(y), 64))
+    folds = np.arange(len(y)) // LABEL_COUNT % 2
+    scores, permuted_scores = (
+        LinearSVM().fit_cross_scores(X / 10, labels, folds)[folds == 0, :, 0]
+        for labels in (y, np.where(folds == 0, (y + 1) % LABEL_COUNT, y))
+    )
+    assert np.mean(scores.argmax(axis=1) == y[folds == 0]) > 0.9
+    np.testing.assert_array_equal(scores, permuted_scores)
 
 
 def test_contributions_are_measured_among_a_sample_of_labels():

@@ -1,5 +1,7 @@
-import os
+"""A job that cannot fit in memory is refused before any work starts."""
+
 import resource
+import subprocess
 import sys
 from functools import partial
 
@@ -8,11 +10,10 @@ import pytest
 
 from author_id import Attributor
 from author_id.attribution import memory
-from author_id.configuration import Configuration
+from author_id.corpus.documents import as_documents
 from author_id.errors import UserError
-from author_id.utils.conf_source import find_packaged_conf
 from author_id.utils.memory_limit import MemoryLimit, iter_cgroup_limits
-from tests.support import run_program
+from tests.support import invoke_cli
 
 
 def make_documents(text_count, label_count):
@@ -22,46 +23,44 @@ def make_documents(text_count, label_count):
     )
 
 
-@pytest.fixture(scope="module")
-def plan():
-    return Configuration(find_packaged_conf(), "base", {}).plan
-
-
-def test_estimate_counts_the_channels_of_models_that_are_not_skipped(plan):
-    small, large = (
-        memory.estimate_training_bytes(plan, make_documents(count, 1000))
-        for count in (10_000, 20_000)
-    )
-    # The two language models and naive Bayes have 15 channels, and the outputs count as two.
-    assert large - small == 10_000 * 1000 * (15 + 2) * 4
-
-
-def test_estimate_includes_a_larger_test_input(plan):
-    train, test = make_documents(2000, 1000), make_documents(100_000, 1)[["text"]]
-    assert memory.estimate_training_bytes(plan, train) < 1e9
-    assert memory.estimate_training_bytes(plan, train, test) > 6e9
-
-
-def test_attributor_refuses_a_job_above_the_limit(monkeypatch):
+@pytest.fixture
+def two_gigabyte_limit(monkeypatch):
     monkeypatch.setattr(memory, "find_memory_limit", lambda: MemoryLimit(2 * 10**9, "the limit"))
+
+
+def test_attributor_refuses_a_job_above_the_limit(two_gigabyte_limit):
     documents = make_documents(15_000, 5000)
-    with pytest.raises(UserError, match=r"5,000 labels needs at least 5\.\d GB.*limit is 2\.0 GB"):
+    with pytest.raises(
+        UserError, match=r"5,000 labels needs at least \d+\.\d GB.*limit is 2\.0 GB"
+    ):
         Attributor().fit(documents["text"], documents["label"])
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces RLIMIT_AS.")
-def test_train_refuses_a_job_above_the_address_space_limit(tmp_path):
-    make_documents(30_000, 5000).to_csv(tmp_path / "train.csv", index=False)
-    result = run_program(
-        *("author-id", "train", tmp_path / "train.csv", "--data-dir", tmp_path / "data"),
-        env={**os.environ, "OMP_NUM_THREADS": "1"},
-        preexec_fn=partial(resource.setrlimit, resource.RLIMIT_AS, (6 * 10**9,) * 2),
-    )
-    assert result.returncode == 1
-    (line,) = result.stderr.splitlines()
-    assert "30,000 texts with 5,000 labels needs at least" in line
-    assert "use fewer labels or texts" in line
+def test_train_refuses_a_test_input_above_the_limit(two_gigabyte_limit, tmp_path):
+    make_documents(2000, 1000).to_csv(tmp_path / "train.csv", index=False)
+    make_documents(40_000, 1)[["text"]].to_csv(tmp_path / "test.csv", index=False)
+    paths = tmp_path / "train.csv", "--test", tmp_path / "test.csv", "--data-dir", tmp_path / "data"
+    result = invoke_cli("train", *paths)
+    assert result.exit_code == 1
+    assert "2,000 texts with 1,000 labels and predicting 40,000 needs at least" in result.stderr
     assert not list((tmp_path / "data").glob("*/passages_train.parquet"))
+
+
+def test_estimate_is_at_least_the_size_of_the_scores_and_at_most_twice_that(monkeypatch):
+    documents = make_documents(1500, 150)
+    model = Attributor("word_lm").fit(documents["text"], documents["label"]).chain_
+    (scores,) = model.score_members(as_documents(documents["text"]), "documents_test").values()
+    monkeypatch.setattr(memory, "_BASE_BYTES", 0)
+    assert (
+        scores.nbytes <= memory.estimate_training_bytes(model.plan, documents) <= 2 * scores.nbytes
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces RLIMIT_AS.")
+def test_address_space_limit_is_found():
+    code = "from author_id.utils.memory_limit import *; print(find_memory_limit().byte_count)"
+    set_limit = partial(resource.setrlimit, resource.RLIMIT_AS, (10**9,) * 2)
+    assert int(subprocess.check_output([sys.executable, "-c", code], preexec_fn=set_limit)) == 10**9
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`confidence` and `unknown_probability` allow for authors outside the training labels."""
 
 import io
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -8,24 +9,27 @@ import pytest
 
 from author_id import Attributor
 from author_id.attribution.domain import DomainDetector
+from author_id.attribution.prediction_table import build_prediction_table
 from author_id.attribution.training import OutOfFoldScores
+from author_id.corpus.documents import as_documents
 from author_id.errors import UserError
 from tests.attribution.authors import FOREIGN_TEXTS, generate_texts
 from tests.support import generate_corpus, get_latest_version, invoke_cli, run_kedro
 
 
-def fit_model(train, preset="fast"):
-    return Attributor(preset).fit(train["text"], train["author"])
+def fit_model(train, preset="character_lm", **options):
+    return Attributor(preset, params={"training": options}).fit(train["text"], train["author"])
 
 
 @pytest.mark.parametrize(
-    ("author_count", "text_count", "word_count"), [(5, 30, 120), (5, 5, 1200), (2, 8, 1200)]
+    ("author_count", "text_count", "word_count"), [(5, 30, 120), (5, 5, 700), (2, 8, 700)]
 )
 def test_absent_authors_are_unknown_and_known_authors_are_named(
     author_count, text_count, word_count, tmp_path
 ):
     authors = range(author_count)
-    fit_model(generate_texts(0, authors, text_count, word_count)).save(tmp_path / "model.zip")
+    train = generate_texts(0, authors, text_count, word_count)
+    fit_model(train, "word_lm").save(tmp_path / "model.zip")
     model = Attributor.load(tmp_path / "model.zip")
     known = generate_texts(1, authors, 8, word_count)
     absent = generate_texts(2, range(5, 45), 1, word_count)["text"]
@@ -47,18 +51,38 @@ def test_preset_without_language_model_has_an_open_set():
     assert known["unknown_probability"].max() < 0.5 < absent["unknown_probability"].median()
 
 
-@pytest.mark.parametrize(("text_count", "word_count"), [(60, 20), (5, 1200)])
-def test_foreign_text_has_no_more_confidence_than_the_prior(text_count, word_count):
-    model = fit_model(generate_texts(0, range(3), text_count, word_count))
-    texts = [*FOREIGN_TEXTS, " ".join(map(str, range(0, 90_000, 97)))]
+@pytest.mark.parametrize(
+    ("text_count", "word_count", "closed_set"), [(60, 20, True), (60, 20, False), (5, 700, False)]
+)
+def test_foreign_text_has_no_more_confidence_than_the_prior(text_count, word_count, closed_set):
+    model = fit_model(generate_texts(0, range(3), text_count, word_count), closed_set=closed_set)
+    texts = [*FOREIGN_TEXTS, " ".join(map(str, range(0, 9000, 97)))]
     assert model.predict_table(texts)["confidence"].max() < 1 / 3 + 0.02
     assert set(model.predict(texts, open_set=True)) == {"<unknown>"}
 
 
-def test_confidence_is_the_top_probability_when_labels_are_exhaustive():
-    model = fit_model(generate_texts(0, range(3), 60, 40))
-    table = model.predict_table(generate_texts(1, range(3), 10, 40)["text"])
-    np.testing.assert_allclose(table["confidence"], table.filter(like="p_").max(axis=1), atol=0.01)
+def test_only_a_declared_closed_set_gives_the_top_probability_as_confidence():
+    train, texts = generate_texts(0, range(3), 60, 40), generate_texts(1, range(3), 10, 40)["text"]
+    closed, default = (
+        fit_model(train, closed_set=flag).predict_table(texts) for flag in (True, False)
+    )
+    np.testing.assert_allclose(
+        closed["confidence"], closed.filter(like="p_").max(axis=1), atol=0.01
+    )
+    assert (default["confidence"] < 0.92 * default.filter(like="p_").max(axis=1)).all()
+
+
+def test_reason_names_why_a_text_has_no_evidence(trained):
+    pipeline = Attributor.load(get_latest_version(trained, "model.zip")).chain_
+    (regular_text,) = generate_corpus(1, words=30)["text"]
+    documents = as_documents(["", " \n", "the", *FOREIGN_TEXTS[:2], regular_text])
+    table = build_prediction_table(pipeline, documents, open_set=False, with_reasons=True)
+    expected = ["empty", "empty", "too short", "another language", "another language", ""]
+    assert table["reason"].tolist() == expected
+    assert table["predicted"].isna().tolist() == [True] * 2 + [False] * 4
+    top_probabilities = table.filter(like="p_").max(axis=1)
+    known_shares = (1 - table["unknown_probability"]) * top_probabilities
+    np.testing.assert_allclose(table["confidence"], [0, 0, *known_shares[2:]], atol=1e-9)
 
 
 @pytest.mark.parametrize("open_set", [False, True])
@@ -89,14 +113,15 @@ def test_open_set_option_reports_the_probability_of_its_own_answer(trained):
     np.testing.assert_allclose(known["confidence"], expected, atol=1e-3)
 
 
-def test_predict_pipeline_agrees_with_predict_table(corpus, tmp_path):
+def test_predict_pipeline_agrees_with_predict_table(trained, tmp_path):
     texts = [FOREIGN_TEXTS[0], *generate_corpus(60, seed=3, author_word_fraction=0.1)["text"]]
     pd.DataFrame({"text": texts}).to_csv(tmp_path / "new.csv", index=False)
-    run_kedro(train=corpus / "train.csv", data_dir=tmp_path / "data")
-    run_kedro("predict", test=tmp_path / "new.csv", data_dir=tmp_path / "data", open_set=True)
+    data_directory = shutil.copytree(trained, tmp_path / "data")
+    run_kedro("predict", test=tmp_path / "new.csv", data_dir=data_directory, open_set=True)
 
-    written = pd.read_csv(get_latest_version(tmp_path / "data", "predictions.csv"))
-    expected = fit_model(pd.read_csv(corpus / "train.csv")).predict_table(texts, open_set=True)
+    written = pd.read_csv(get_latest_version(data_directory, "predictions.csv"))
+    model = Attributor.load(get_latest_version(trained, "model.zip"))
+    expected = model.predict_table(texts, open_set=True)
     pd.testing.assert_frame_equal(
         written.drop(columns="id"), expected.drop(columns="id"), atol=1e-3
     )

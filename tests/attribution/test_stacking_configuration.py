@@ -73,18 +73,21 @@ def test_sparse_and_dense_inputs_are_concatenated():
     assert model.score(TEST["text"], TEST["author"]) > 0.6
 
 
-class TupleReader(Member):
+class ColumnCounter(Member):
     def fit(self, X, y, groups=None):
-        self.input_count_ = len(X)
+        self.column_count_ = X.shape[1]
         return self
 
     def scores(self, X):
-        return np.zeros((X[0].shape[0], 3, 1))
+        return np.zeros((X.shape[0], 3, 1))
 
 
-def test_custom_member_receives_several_inputs_as_a_tuple():
-    spec = {"class": f"{__name__}.TupleReader", "input": ["style_words", "ngram_tfidf"]}
-    assert fit_attributor(models={"tested": spec}).chain_.fitted["tested"].input_count_ == 2
+def test_custom_member_receives_several_matrices_concatenated():
+    model = fit_attributor(
+        features={"commas": {"function": f"{__name__}.count_character"}},
+        models={"tested": {"class": f"{__name__}.ColumnCounter", "input": ["commas", "commas"]}},
+    )
+    assert model.chain_.fitted["tested"].column_count_ == 2
 
 
 def test_second_level_scores_do_not_depend_on_the_labels_of_their_fold():
@@ -116,7 +119,10 @@ def test_unsupported_model_input_is_rejected(first, message):
 
 def test_custom_stacker_reaches_the_submission_and_the_saved_model(corpus, tmp_path):
     paths = {name: corpus / f"{name}.csv" for name in ("train", "test")}
-    run_kedro(**paths, data_dir=tmp_path, preset="word_lm", stacker={"class": LOGISTIC})
+    options = {"to_outputs": ["submission", "saved_model"]}
+    run_kedro(
+        **paths, options=options, data_dir=tmp_path, preset="word_lm", stacker={"class": LOGISTIC}
+    )
     model = Attributor.load(get_latest_version(tmp_path, "model.zip"))
     assert model.chain_.ensemble.stages_[0][1].stacker_.estimator_.coef_.shape == (3, 18)
     submission = pd.read_csv(get_latest_version(tmp_path, "submission.csv"), index_col="id")
@@ -141,6 +147,7 @@ def test_one_versus_one_svc_scores_each_label(label_count):
 
 def run_on_table(table, directory, **params):
     table.to_csv(directory / "train.csv", index=False)
+    params["options"] = {"to_outputs": ["metrics", "training_predictions"]}
     run_kedro(train=directory / "train.csv", data_dir=directory, preset="word_lm", **params)
     metrics = json.loads(get_latest_version(directory, "metrics.json").read_text())
     rows = pd.read_parquet(get_latest_version(directory, "training_predictions.parquet"))

@@ -6,10 +6,11 @@ functions exchange hashes, because a saved model must not contain its training t
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from hashlib import blake2b
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from string import ascii_lowercase
+from typing import NamedTuple
 
 # Consecutive recurring lines with fewer letters than this, such as "Thanks,", are style.
 _MIN_BLOCK_LETTERS = 15
@@ -20,24 +21,47 @@ _IGNORED_BYTES = bytes(set(range(128)) - set(f"{ascii_lowercase}\n".encode()))
 _TITLE = re.compile(r".{0,100}[^\W\d]\n\n")
 _IGNORED_MARKS = "‘’“”„«»–—…\xa0"
 
-type _Unit = tuple[range, str]
-"""The line indices and the letters of one line, or of a paragraph of several lines."""
+
+class _Keys(NamedTuple):
+    """The letters of each line of a text, and of each paragraph that has several lines."""
+
+    lines: list[str]
+    paragraphs: dict[range, str]
+
+    def list_all(self) -> list[str]:
+        return [*filter(None, self.lines), *self.paragraphs.values()]
+
+    def select_rows(self, keys: Container[str]) -> set[int]:
+        """Return the indices of the lines in `keys`, in blocks of at least `_MIN_BLOCK_LETTERS`."""
+        matches = {row for row, key in enumerate(self.lines) if key in keys}
+        matches.update(*(rows for rows, key in self.paragraphs.items() if key in keys))
+        text_rows = (row for row, key in enumerate(self.lines) if key)
+        blocks = (
+            [*rows] for is_match, rows in groupby(text_rows, matches.__contains__) if is_match
+        )
+        return {
+            row for rows in blocks if self.count_letters(rows) >= _MIN_BLOCK_LETTERS for row in rows
+        }
+
+    def count_letters(self, rows: Iterable[int]) -> int:
+        return sum(len(self.lines[row]) for row in rows)
 
 
 def find_recurring_lines(texts: Sequence[str]) -> set[int]:
     """Return the hashes of the lines and paragraphs that recur in `texts`."""
     # A text of one line is either entirely original or a duplicate, so it adds no weight.
-    units_by_text = [_split_units(text) for text in dict.fromkeys(texts) if "\n" in text]
-    counts = Counter(key for units in units_by_text for _, key in units)
+    keys_by_text = [_extract_keys(text) for text in dict.fromkeys(texts) if "\n" in text]
+    counts = Counter(chain.from_iterable(map(_Keys.list_all, keys_by_text)))
     repeated_keys = {key for key, count in counts.items() if count > 1}
     weights: defaultdict[str, float] = defaultdict(float)
-    for units in units_by_text:
-        if rows := _select_rows(units, repeated_keys):
-            lengths = {lines[0]: len(key) for lines, key in units if len(lines) == 1}
-            weight = 1 - sum(lengths[row] for row in rows) / sum(lengths.values())
-            for lines, key in units:
-                if lines[0] in rows and key in repeated_keys:
-                    weights[key] += weight
+    for keys in keys_by_text:
+        if rows := keys.select_rows(repeated_keys):
+            weight = 1 - keys.count_letters(rows) / sum(map(len, keys.lines))
+            paragraphs = [key for lines, key in keys.paragraphs.items() if lines[0] in rows]
+            for key in filter(
+                repeated_keys.__contains__, [keys.lines[row] for row in rows] + paragraphs
+            ):
+                weights[key] += weight
     return {_hash_key(key) for key, weight in weights.items() if weight >= _MIN_COPY_WEIGHT}
 
 
@@ -45,9 +69,9 @@ def remove_lines(text: str, hashes: Container[int]) -> str:
     """Return `text` without the lines in `hashes`, which `find_recurring_lines` returns."""
     if not hashes:
         return text
-    units = _split_units(text)
-    rows = _select_rows(units, {key for _, key in units if _hash_key(key) in hashes})
-    if not rows:
+    keys = _extract_keys(text)
+    matched_keys = {key for key in keys.list_all() if _hash_key(key) in hashes}
+    if not (matched_keys and (rows := keys.select_rows(matched_keys))):
         return text
     remaining_lines = [""]
     for row, line in enumerate(text.split("\n")):
@@ -71,8 +95,7 @@ def remove_recurring_lines(texts: Sequence[str]) -> list[str]:
     return [remove_lines(text, hashes) for text in texts]
 
 
-def _split_units(text: str) -> list[_Unit]:
-    """Return the lines of `text`, then its paragraphs, which match under any line wrapping."""
+def _extract_keys(text: str) -> _Keys:
     letters = text.casefold()
     for mark in () if letters.isascii() else _IGNORED_MARKS:
         letters = letters.replace(mark, "")
@@ -84,26 +107,14 @@ def _split_units(text: str) -> list[_Unit]:
     # An editor's titles follow a template, so a title is compared by its first letters only.
     if _TITLE.match(text):
         keys[0] = keys[0][:_MIN_BLOCK_LETTERS]
-    units = [(range(row, row + 1), key) for row, key in enumerate(keys) if key]
+    # A whole paragraph matches under any line wrapping.
     blank_rows = [row for row, key in enumerate(keys) if not key]
-    return units + [
-        (range(before + 1, after), "".join(keys[before + 1 : after]))
+    paragraphs = {
+        range(before + 1, after): "".join(keys[before + 1 : after])
         for before, after in pairwise([-1, *blank_rows, len(keys)])
         if after - before > 2
-    ]
-
-
-def _select_rows(units: list[_Unit], keys: Container[str]) -> set[int]:
-    """Return the indices of the lines in `keys`, in blocks of at least `_MIN_BLOCK_LETTERS`."""
-    matched_rows = {row for lines, key in units if key in keys for row in lines}
-    if not matched_rows:
-        return matched_rows
-    lines = [(lines[0], len(key)) for lines, key in units if len(lines) == 1]
-    rows: set[int] = set()
-    for is_matched, group in groupby(lines, lambda line: line[0] in matched_rows):
-        if is_matched and sum((block := dict(group)).values()) >= _MIN_BLOCK_LETTERS:
-            rows.update(block)
-    return rows
+    }
+    return _Keys(keys, paragraphs)
 
 
 def _hash_key(key: str) -> int:

@@ -8,3 +8,4 @@ explore:
   clusters: null        # null chooses the count by the silhouette
   contrast: null        # two labels or cluster numbers: [A, B], or A+B in --params
   segment_length: null  # the words in a segment for Zeta
+  large_tables: false   # also write tables of over 50 MB

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score
 
 from author_id.errors import UserError
 from author_id.exploration import clustering, trees
@@ -140,18 +140,22 @@ def test_newick_quotes_ids_and_has_lengths_and_support():
 
 @settings(derandomize=True, max_examples=25, deadline=None)
 @given(st.lists(st.integers(0, 5), min_size=4, max_size=20), st.integers(2, 3))
-def test_cluster_count_is_exact_and_scores_equal_scikit_learn(values, count):
+def test_cluster_count_is_exact(values, count):
     distances = squareform(pdist(np.array(values)[:, None]))
     samples = pd.DataFrame({"document": [*map(str, range(len(values)))], "label": ""})
     linkage = clustering.compute_linkage(distances)
     clusters = clustering.assign_clusters(samples, distances, linkage, count)["cluster"]
     assert set(clusters) == {*range(1, count + 1)}
-    assert clustering.compute_silhouette(distances, clusters.to_numpy() - 1) == pytest.approx(
-        silhouette_score(distances, clusters, metric="precomputed")
-    )
-    assert clustering.compute_adjusted_rand_index(pd.Series(values), clusters) == pytest.approx(
-        adjusted_rand_score(values, clusters)
-    )
+
+
+def test_pairs_on_one_subject_do_not_become_clusters():
+    generator = np.random.default_rng(0)
+    authors, subjects, noise = (generator.normal(size=(n, 500)) for n in (4, 100, 200))
+    vectors = np.repeat(authors, 50, 0) / 2 + 2 * np.repeat(subjects, 2, 0) + noise
+    distances = squareform(pdist(vectors, "cosine"))
+    samples = pd.DataFrame({"document": [*map(str, range(200))], "label": ""})
+    linkage = clustering.compute_linkage(distances)
+    assert clustering.assign_clusters(samples, distances, linkage, None)["cluster"].max() == 4
 
 
 @pytest.mark.parametrize(

@@ -6,20 +6,22 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
-from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from author_id.errors import UserError
-from author_id.exploration.distances import convert_to_cosine_distances
+from author_id.exploration.distances import convert_to_cosine_distances, find_nearest_rows
 from author_id.exploration.parameters import Distance, validate_parameters
+from author_id.exploration.statistics import compute_keyness
 from author_id.exploration.trees import list_clades
 
-REPLICATE_COUNT = 100
+# Each bootstrap tree takes time quadratic in the number of texts, so a large corpus gets fewer.
+_MAX_REPLICATE_COUNT, _MIN_REPLICATE_COUNT, _MAX_REPLICATED_VALUES = 100, 5, 100_000_000
 _MAX_BLOCK_COUNT, _MIN_BLOCK_COUNT, _MAX_BLOCK_VALUES = 200, 16, 150_000_000
-_CANDIDATE_COUNT, _SILHOUETTE_TOLERANCE = 200, 0.05
+_CANDIDATE_COUNT = 200
 # Overlapping n-grams repeat their evidence, so a replicate draws only a fraction of them.
 _NGRAM_OVERLAP = 4
+REPLICATE_COUNT = _MAX_REPLICATE_COUNT
 
 
 def compute_linkage(distances: np.ndarray) -> np.ndarray:
@@ -42,16 +44,23 @@ def assign_clusters(
 
 
 def _choose_cluster_count(distances: np.ndarray, linkage: np.ndarray) -> int:
-    """Return the smallest count whose mean silhouette is nearly the highest."""
-    max_count = len(distances) // 2 + 1
+    """Return the count whose clusters keep near neighbours together most significantly.
+
+    The silhouette would instead choose a cluster for each pair of texts on one subject.
+    """
+    text_count = len(distances)
+    neighbours = find_nearest_rows(distances, max(2, round(text_count**0.5 / 3)))
+
+    def score_count(count: int) -> np.ndarray:
+        clusters = _cut_tree(linkage, count)
+        sizes = np.bincount(clusters)
+        chance = sizes @ (sizes - 1) / (text_count * (text_count - 1))
+        inner_count = np.sum(clusters[neighbours] == clusters[:, None])
+        return compute_keyness(inner_count, neighbours.size - inner_count, chance)
+
     # The spacing includes every count up to about 30.
-    counts = np.unique(np.geomspace(2, max_count, _CANDIDATE_COUNT).round().astype(int))
-    scores = np.array(
-        [compute_silhouette(distances, _cut_tree(linkage, count)) for count in counts]
-    )
-    return int(
-        counts[np.argmax(scores >= scores.max() - _SILHOUETTE_TOLERANCE * abs(scores.max()))]
-    )
+    counts = np.unique(np.geomspace(2, text_count // 2 + 1, _CANDIDATE_COUNT).round().astype(int))
+    return int(counts[np.argmax([*map(score_count, counts)])])
 
 
 def _cut_tree(linkage: np.ndarray, count: int) -> np.ndarray:
@@ -60,17 +69,6 @@ def _cut_tree(linkage: np.ndarray, count: int) -> np.ndarray:
     ranked[:, 2] = np.arange(1, len(linkage) + 1)
     indices = hierarchy.fcluster(ranked, len(linkage) + 1 - count, "distance")
     return pd.Index(pd.unique(indices[hierarchy.leaves_list(linkage)])).get_indexer(indices)
-
-
-def compute_silhouette(distances: np.ndarray, cluster_indices: np.ndarray) -> float:
-    """Return the mean silhouette; scikit-learn's takes longer to import than to cluster."""
-    rows, sizes = np.arange(len(distances)), np.bincount(cluster_indices)
-    sums = sparse.csr_array((np.ones(len(rows)), (cluster_indices, rows))) @ distances
-    within = sums[cluster_indices, rows] / np.maximum(sizes[cluster_indices] - 1, 1)
-    sums[cluster_indices, rows] = np.inf
-    between = (sums / sizes[:, None]).min(axis=0)
-    scores = (between - within) / np.maximum(np.maximum(between, within), 1e-12)
-    return float(np.mean(scores * (sizes[cluster_indices] > 1)))
 
 
 def compute_adjusted_rand_index(first: pd.Series, second: pd.Series) -> float:
@@ -86,6 +84,11 @@ def compute_adjusted_rand_index(first: pd.Series, second: pd.Series) -> float:
     return (count_pairs(first, second) - expected) / max_excess if max_excess else 1.0
 
 
+def choose_replicate_count(text_count: int) -> int:
+    count = _MAX_REPLICATED_VALUES // text_count**2
+    return min(max(count, _MIN_REPLICATE_COUNT), _MAX_REPLICATE_COUNT)
+
+
 def bootstrap_clades(vectors: np.ndarray, distance: Distance) -> dict[int, float]:
     """Return the fraction of bootstrap trees that contain each clade."""
     counts = Counter(
@@ -93,7 +96,7 @@ def bootstrap_clades(vectors: np.ndarray, distance: Distance) -> dict[int, float
         for distances in _iter_resampled_distances(vectors, distance)
         for clade in list_clades(hierarchy.ward(distances))
     )
-    return {clade: count / REPLICATE_COUNT for clade, count in counts.items()}
+    return {clade: count / choose_replicate_count(len(vectors)) for clade, count in counts.items()}
 
 
 def _iter_resampled_distances(vectors: np.ndarray, distance: Distance) -> Iterator[np.ndarray]:
@@ -115,7 +118,8 @@ def _iter_resampled_distances(vectors: np.ndarray, distance: Distance) -> Iterat
             pair_sums[index] = squareform(block @ block.T, checks=False)
     draw_count = max(len(blocks) // (_NGRAM_OVERLAP if distance == "style" else 1), 1)
     uniform = np.full(len(blocks), 1 / len(blocks))
-    for weights in generator.multinomial(draw_count, uniform, REPLICATE_COUNT).astype(np.float32):
+    draws = generator.multinomial(draw_count, uniform, choose_replicate_count(text_count))
+    for weights in draws.astype(np.float32):
         if distance == "burrows":
             yield weights @ pair_sums
         else:

@@ -18,9 +18,9 @@ from author_id.utils.parallel import split_row_ranges
 
 _DEFAULT_WORD_COUNTS = {"style": 2000, "cosine": 2000, "burrows": 150}
 _DEFAULT_STYLE_CULLING = 5
-# Bounds the dense style vectors, per view, to 400 MB.
-_MAX_VALUES_PER_VIEW = 100_000_000
-_MAX_FITTED_TOKENS, _MIN_FITTED_TEXTS, _BATCH_TOKENS = 3_000_000, 300, 500_000
+# Bounds the dense style vectors, per view, to 80 MB.
+_MAX_VALUES_PER_VIEW = 20_000_000
+_MAX_FITTED_TOKENS, _MIN_FITTED_TEXTS, _BATCH_TOKENS = 1_000_000, 300, 500_000
 _NEIGHBOUR_COUNT = 3
 
 
@@ -99,16 +99,26 @@ def compute_distances(vectors: np.ndarray, distance: Distance) -> np.ndarray:
 
 
 def convert_to_cosine_distances(dot_products: np.ndarray) -> np.ndarray:
-    """Return the condensed cosine distances of the vectors that have these `dot_products`."""
-    norms = np.sqrt(np.maximum(dot_products.diagonal(), 1e-24), dtype=np.float64)
-    return np.maximum(1 - squareform(dot_products / norms / norms[:, None], checks=False), 0)
+    """Return the condensed cosine distances for `dot_products`, which this overwrites."""
+    norms = np.sqrt(np.maximum(dot_products.diagonal(), 1e-24))
+    dot_products /= norms
+    dot_products /= norms[:, None]
+    return np.maximum(1 - squareform(dot_products, checks=False), 0)
+
+
+def find_nearest_rows(distances: np.ndarray, count: int) -> np.ndarray:
+    """Return the indices of the `count` nearest other texts of each text, nearest first."""
+    others = distances.copy()
+    np.fill_diagonal(others, np.inf)
+    columns = np.sort(np.argpartition(others, count - 1)[:, :count])
+    order = np.argsort(np.take_along_axis(others, columns, 1), kind="stable")
+    return np.take_along_axis(columns, order, 1)
 
 
 def find_neighbours(samples: pd.DataFrame, distances: np.ndarray) -> pd.DataFrame:
     """Return each text's nearest neighbours, one per row, nearest first."""
     count = min(_NEIGHBOUR_COUNT, len(samples) - 1)
-    others = distances + np.diag(np.full(len(samples), np.inf))
-    columns = np.argsort(others, axis=1, kind="stable")[:, :count].ravel()
+    columns = find_nearest_rows(distances, count).ravel()
     rows, ids = np.repeat(np.arange(len(samples)), count), samples["document"].array
     return pd.DataFrame(
         {"id": ids[rows], "neighbour": ids[columns], "distance": distances[rows, columns]}

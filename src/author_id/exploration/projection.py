@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, sparse
+from scipy import sparse
 
 from author_id.exploration.term_counts import CorpusCounts, sum_rows_by_group
 from author_id.features.frequent_words import extract_lower_case_words
@@ -72,10 +72,14 @@ def _apply_projection(frequencies: np.ndarray, projection: pd.DataFrame) -> pd.D
 
 def project_distances(assignments: pd.DataFrame, distances: np.ndarray) -> pd.DataFrame:
     """Return `assignments` with the two principal coordinates, `x` and `y`, of `distances`."""
+    # Imported here because the training report uses this module without it.
+    from scipy.sparse.linalg import eigsh
+
     # Cosine and Manhattan distances are both squared Euclidean distances in some space.
-    means, last = distances.mean(axis=0), len(distances) - 1
+    means = distances.mean(axis=0)
     centred = (means + means[:, None] - means.mean() - distances) / 2
-    eigenvalues, eigenvectors = linalg.eigh(centred, subset_by_index=(last - 1, last))
+    start = np.random.default_rng(0).random(len(distances))
+    eigenvalues, eigenvectors = eigsh(centred, 2, which="LA", v0=start)
     y, x = (eigenvectors * np.sqrt(np.maximum(eigenvalues, 0))).T
     return assignments.assign(x=x, y=y)
 

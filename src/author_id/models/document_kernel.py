@@ -18,8 +18,8 @@ from author_id.utils.parallel import split_row_ranges, stream_in_threads
 
 type Views = tuple[NGrams, ...]
 
-# Below this many tokens in a quarter of the passages, the corpus is one of short texts.
-_MIN_PASSAGE_LENGTH = 400
+# The model fades out as the lower quartile of the passage lengths falls over this range.
+_MIN_PASSAGE_LENGTH, _FULL_PASSAGE_LENGTH = 350, 450
 # A sample of this size identifies the frequent n-grams.
 _MAX_SELECTION_ROWS = 3000
 _BATCH_TOKENS = 200_000
@@ -57,8 +57,12 @@ class DocumentKernel(Member):
         self.sample_length = sample_length
         self.max_samples = max_samples
 
+    def compute_strength(self, X: Views) -> float:
+        quartile = np.quantile(_get_lengths(X), 0.25)
+        return float(np.interp(quartile, (_MIN_PASSAGE_LENGTH, _FULL_PASSAGE_LENGTH), (0, 1)))
+
     def find_skip_reason(self, X: Views, y: np.ndarray) -> str | None:
-        if np.quantile(_get_lengths(X), 0.25) < _MIN_PASSAGE_LENGTH:
+        if not self.compute_strength(X):
             return (
                 f"over a quarter of the passages have fewer than {_MIN_PASSAGE_LENGTH} characters"
             )

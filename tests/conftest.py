@@ -1,9 +1,29 @@
+import io
 import os
+import pickle
 import shutil
+from functools import cache
 
+import omegaconf
 import pytest
 
 from tests.support import run_kedro, write_corpus
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_configuration_parsing():
+    """Parse each YAML text and interpolation once; that is most of a small run's time."""
+    load = omegaconf.OmegaConf.load
+    load_pickled = cache(lambda text: pickle.dumps(load(io.StringIO(text))))
+
+    def load_copy(file):
+        is_text = isinstance(file, io.StringIO)
+        return pickle.loads(load_pickled(file.getvalue())) if is_text else load(file)
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(omegaconf.OmegaConf, "load", staticmethod(load_copy))
+        monkeypatch.setattr(omegaconf.base, "parse", cache(omegaconf.base.parse))
+        yield
 
 
 @pytest.fixture(scope="session")

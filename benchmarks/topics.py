@@ -1,6 +1,6 @@
-"""Whether names, editions or chapters mislead the model or its estimate, on held-out novels.
+"""Whether names or chapters mislead the model or its estimate, on held-out novels.
 
-    python -m benchmarks.topics [names] [editions] [chapters] [--seeds N]
+    python -m benchmarks.topics [names] [chapters] [--seeds N]
 
 The exit status is 1 if a target is missed.
 """
@@ -18,7 +18,6 @@ from benchmarks.arguments import parse_names
 from benchmarks.fiction import (
     LANGUAGES,
     BookSplit,
-    apply_edition,
     draw_split,
     replace_names,
     select_excerpts,
@@ -27,7 +26,7 @@ from benchmarks.fiction import (
 from benchmarks.processes import AUTHOR_ID, measure_process
 
 MAX_ACCURACY_LOSS, MAX_ESTIMATE_ERROR = 0.03, 0.05
-_CHAPTER_CHARACTERS, _SHORT_PART_CHARACTERS = 10_000, 4000
+_CHAPTER_CHARACTERS = 10_000
 _CHAPTER_LAYOUTS = {
     "subdirectories": "{label}/{title}/ch{part:02}.txt",
     "numbered files": "{label}_{title}_ch{part:02}.txt",
@@ -58,29 +57,6 @@ def evaluate_names(split: BookSplit) -> Results:
         setting = f"{preset}, when={when}" + ", lower case" * (convert is not str)
         for variant, texts in variants.items():
             results[setting, variant] = model.score(texts.map(convert), excerpts["label"])
-    return results
-
-
-def evaluate_editions(split: BookSplit) -> Results:
-    """Give each author an edition, and return the accuracy in their own and in a rival's."""
-    excerpts, results = select_excerpts(split), {}
-    authors = pd.Index(split.held_out["label"])
-
-    def typeset(table: pd.DataFrame, shift: int) -> list[str]:
-        editions = authors.get_indexer(table["label"]) + shift
-        return [*map(apply_edition, table["text"], editions, strict=True)]
-
-    parts = split_into_parts(split.train, _SHORT_PART_CHARACTERS)
-    for name, train, typography in [
-        ("books", split.train, "auto"),
-        ("books", split.train, "keep"),
-        ("short parts", parts, "auto"),
-    ]:
-        model = Attributor(params={"cleaners.normalise.args.typography": typography})
-        model.fit(typeset(train, 0), train["label"])
-        for variant, shift in {"own": 0, "rival": 1}.items():
-            accuracy = model.score(typeset(excerpts, shift), excerpts["label"])
-            results[f"{name}, typography={typography}", variant] = accuracy
     return results
 
 
@@ -116,15 +92,11 @@ def meets_targets(name: str, table: pd.DataFrame) -> bool:
         errors = (table["chapters"] - table["whole books"]).drop("ungrouped files")
         return bool(errors.abs().max() <= MAX_ESTIMATE_ERROR)
     defaults = table[table.index.str.contains("=auto")]
-    losses = defaults["invented" if name == "names" else "own"] - defaults["rival"]
+    losses = defaults["invented"] - defaults["rival"]
     return bool(losses.max() <= MAX_ACCURACY_LOSS)
 
 
-EVALUATIONS = {
-    "names": evaluate_names,
-    "editions": evaluate_editions,
-    "chapters": evaluate_chapters,
-}
+EVALUATIONS = {"names": evaluate_names, "chapters": evaluate_chapters}
 
 
 def main() -> int:

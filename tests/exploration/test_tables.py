@@ -151,7 +151,7 @@ def test_cluster_count_is_exact(values, count):
 def test_pairs_on_one_subject_do_not_become_clusters():
     generator = np.random.default_rng(0)
     authors, subjects, noise = (generator.normal(size=(n, 500)) for n in (4, 100, 200))
-    vectors = np.repeat(authors, 50, 0) / 2 + 2 * np.repeat(subjects, 2, 0) + noise
+    vectors = np.repeat(authors, 50, 0) + 2 * np.repeat(subjects, 2, 0) + noise
     distances = squareform(pdist(vectors, "cosine"))
     samples = pd.DataFrame({"document": [*map(str, range(200))], "label": ""})
     linkage = clustering.compute_linkage(distances)

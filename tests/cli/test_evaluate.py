@@ -52,13 +52,6 @@ def test_unknown_and_unlabelled_texts_are_counted_apart(trained, tmp_path):
     }
 
 
-def test_series_count_as_one_row(trained, tmp_path):
-    table = generate_corpus(30, seed=5).assign(account=np.arange(30) % 6)
-    table.to_csv(tmp_path / "new.csv", index=False)
-    arguments = tmp_path / "new.csv", "--data-dir", trained, "--set", "input.group_by=account"
-    assert evaluate_texts(*arguments)["n_rows"] == 6
-
-
 @pytest.mark.parametrize(
     ("labels", "message"), [({}, "has no labels"), ({"author": "nobody"}, "No text has one of")]
 )

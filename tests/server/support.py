@@ -61,7 +61,7 @@ def connect_to_process(process):
 @contextmanager
 def serve_in_thread(app):
     """Run `app` in this process, where a test can patch it, and yield a client."""
-    uvicorn_server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
+    uvicorn_server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=uvicorn_server.run, args=([listener],), daemon=True)

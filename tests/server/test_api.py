@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from author_id import Attributor
-from author_id.cli.inputs import find_model
+from author_id.cli.inputs import load_selected_model
 from author_id.corpus.documents import as_documents
 from author_id.evidence.explanation import explain
 from author_id.persistence.archive import FORMAT_VERSION
 from author_id.server.app import create_app
 from author_id.server.limits import Limits
 from author_id.server.service import Service
-from author_id.server.startup import load_served_model
+from author_id.server.startup import prepare_model
 from tests.server.support import COAST_TEXT, FIELD_TEXT, LABELS, encode_file, serve_in_thread
 from tests.support import PROJECT, generate_corpus, get_latest_version, invoke_cli
 
@@ -180,16 +180,21 @@ def test_invalid_request_gets_422_without_its_texts(server, path, body, message)
     assert "secret" not in response.text
 
 
-def test_released_model_is_described_with_its_own_format():
-    model = load_served_model(lambda: (PROJECT / "tests/saved/format_1/fast.zip", None), ())
-    assert (model.description.format, model.description.scores) == (1, None)
-    with serve_in_thread(create_app(Service(model, Limits()), Limits(), None, None)) as client:
+def prepare_selected_model(model=None, data_dir=None):
+    return prepare_model(*load_selected_model((), model=model, data_dir=data_dir))
+
+
+def test_released_model_is_served_with_its_own_format():
+    model = prepare_selected_model(model=str(PROJECT / "tests/saved/format_1/fast.zip"))
+    with serve_in_thread(create_app(Service(model, Limits()), None, None)) as client:
+        description = client.get("/model").json()
         assert client.post("/page/explanation", json={"texts": [COAST_TEXT]}).status_code == 200
+    assert (description["format"], description["scores"]) == (1, None)
 
 
 def test_newest_run_is_described_with_its_id_and_scores(trained):
     path = get_latest_version(trained, "metrics.json")
     expected_loss = json.loads(path.read_text())["ensemble"]["cv"]["log_loss"]
-    model = load_served_model(lambda: find_model(None, str(trained), None, None), ()).description
-    assert (model.run, model.labels) == (path.parent.name, list(LABELS))
-    assert model.scores["log_loss"] == pytest.approx(expected_loss)
+    _, description = prepare_selected_model(data_dir=str(trained))
+    assert (description.run, description.labels) == (path.parent.name, list(LABELS))
+    assert description.scores["log_loss"] == pytest.approx(expected_loss)

@@ -34,8 +34,8 @@ def serve_app(model_path):
     description = ModelDescription(run=None, labels=[], preset="", scores=None, format=2)
 
     def serve_with_limits(**options):
-        limits, model = Limits(**options), service.ServedModel(pipeline, description)
-        return serve_in_thread(create_app(service.Service(model, limits), limits, None, None))
+        model = pipeline, description
+        return serve_in_thread(create_app(service.Service(model, Limits(**options)), None, None))
 
     return serve_with_limits
 

@@ -1,6 +1,5 @@
-from collections.abc import Iterable
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,17 +8,12 @@ from author_id.cli.messages import print_notes
 from author_id.cli.options import POSITIVE_INTEGER
 from author_id.errors import UserError, format_names
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 @click.command()
 @click.argument("path", metavar="[INPUT]", required=False)
 @options.text
 @options.group_by
-@options.data_dir
-@options.model
-@options.run
+@options.model_selection
 @options.make_output_option("--output", "page", "Also write an HTML page.")
 @options.make_output_option("--series", "table", "Write the rolling windows' probabilities.")
 @options.make_output_option("--spans", "table", "Write the spans by author.")
@@ -39,8 +33,6 @@ if TYPE_CHECKING:
 @click.option(
     "--window", type=POSITIVE_INTEGER, help="Words in a rolling window.  [default: up to 1000]"
 )
-@options.trust
-@options.env
 @options.encoding
 @options.params
 def explain(
@@ -61,15 +53,26 @@ def explain(
     from rich.console import Console
 
     from author_id.cli import inputs
+    from author_id.corpus.series import get_answer_ids, split_by_answer
     from author_id.evidence import console, explanation, page, tables
     from author_id.io.output.writing import write_table, write_text
 
     pipeline, batches = inputs.load_model_and_texts(path, texts, **settings)
-    terminal, explanations = Console(highlight=False), []
-    documents = _select_by_id(batches, ids) if ids else _select_first(batches, limit + 1)
+    if ids:
+        batches = (batch[get_answer_ids(batch).isin(ids)] for batch in batches)
+    answers = chain.from_iterable(map(split_by_answer, batches))
+    documents = list(islice(answers, None if ids else limit + 1))
+    if missing_ids := set(ids).difference(*map(get_answer_ids, documents)):
+        raise UserError(
+            f"The input has no text with the id {format_names(sorted(missing_ids))}; "
+            "`author-id predict` lists the ids."
+        )
+    if not documents:
+        raise UserError("INPUT contains no texts; pass an input with at least one text.")
     if is_truncated := not ids and len(documents) > limit:
         print_notes(f"Explaining the first {limit:,} texts; see --limit and --id.")
         documents.pop()
+    terminal, explanations = Console(highlight=False), []
     for document in documents:
         explanations.append(
             explanation.explain(
@@ -84,24 +87,3 @@ def explain(
     if spans:
         write_table(spans, [tables.build_span_table(explanations)])
     print_notes(*(f"Wrote {location}." for location in (output, series, spans) if location))
-
-
-def _select_first(batches: Iterable[pd.DataFrame], count: int) -> list[pd.DataFrame]:
-    from author_id.corpus.series import split_by_answer
-
-    documents = list(islice(chain.from_iterable(map(split_by_answer, batches)), count))
-    if not documents:
-        raise UserError("INPUT contains no texts; pass an input with at least one text.")
-    return documents
-
-
-def _select_by_id(batches: Iterable[pd.DataFrame], ids: tuple[str, ...]) -> list[pd.DataFrame]:
-    from author_id.corpus.series import get_answer_ids, split_by_answer
-
-    matches = [batch[get_answer_ids(batch).isin(ids)] for batch in batches]
-    if missing_ids := set(ids).difference(*map(get_answer_ids, matches)):
-        raise UserError(
-            f"The input has no text with the id {format_names(sorted(missing_ids))}; "
-            "`author-id predict` lists the ids."
-        )
-    return [rows for batch in matches for rows in split_by_answer(batch)]

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from author_id.errors import UserError
+from author_id.utils.file_record import record_output
+from author_id.utils.files import validate_output
 
 if TYPE_CHECKING:
     from author_id.io.output.formats import OutputKind
@@ -17,9 +19,11 @@ def make_output_option(name: str, kind: OutputKind, description: str) -> Any:
 
     def declare_location(context: click.Context, _: click.Parameter, location: str | None) -> Any:
         if location:
-            from author_id.io.output.writing import declare_output
+            from author_id.io.output.formats import OutputFormat
 
-            declare_output(location, kind)
+            validate_output(location)
+            record_output(location)
+            OutputFormat.from_location(location, kind)
         return location or None
 
     metavar = {"page": "FILE.html", "json": "FILE.json"}.get(kind, "FILE")
@@ -64,6 +68,11 @@ group_by = click.option(
     metavar="COLUMN",
     help="Judge texts together that share a value in this column, or else a subdirectory.",
 )
+
+
+def model_selection(command: Any) -> Any:
+    """Add the options that `inputs.load_selected_model` takes."""
+    return data_dir(model(run(env(trust(command)))))
 
 
 def merge_options(

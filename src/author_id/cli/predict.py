@@ -13,10 +13,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("path", metavar="[INPUT]", required=False)
 @options.text
-@options.data_dir
-@options.model
-@options.run
-@options.env
+@options.model_selection
 @options.make_output_option(
     "--output", "table", "A .csv, .tsv, .jsonl, .parquet or .xlsx file.  [default: CSV on stdout]"
 )
@@ -29,7 +26,6 @@ if TYPE_CHECKING:
     help="In CSV and TSV, put ' before an id or label that a spreadsheet would evaluate.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Predict on this Dask scheduler's workers.")
-@options.trust
 @options.encoding
 @options.params
 def predict(

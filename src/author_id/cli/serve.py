@@ -1,4 +1,5 @@
 from contextlib import suppress
+from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -21,10 +22,7 @@ def _make_limit_option(name: str, description: str) -> Any:
 
 
 @click.command()
-@options.data_dir
-@options.model
-@options.run
-@options.env
+@options.model_selection
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
     "--port",
@@ -43,22 +41,12 @@ def _make_limit_option(name: str, description: str) -> Any:
 @_make_limit_option("max_texts", "The maximum number of texts in a request.")
 @_make_limit_option("max_queue", "The maximum number of requests that wait in each queue.")
 @_make_limit_option("shutdown_seconds", "The time that requests in flight get after SIGTERM.")
-@options.trust
-def serve(
-    data_dir: str | None,
-    model: str | None,
-    run: str | None,
-    env: str | None,
-    host: str,
-    port: int,
-    token: str | None,
-    trust: tuple[str, ...],
-    **limits: int,
-) -> None:
+def serve(host: str, port: int, token: str | None, **selection: Any) -> None:
     """Serve a model over HTTP, with a web page. SIGHUP reloads the model."""
-    from author_id.cli.inputs import find_model
+    from author_id.cli.inputs import load_selected_model
     from author_id.server.startup import run_server
 
-    find_served_model = partial(find_model, model, data_dir, run, env)
+    limits = Limits(**{field.name: selection.pop(field.name) for field in fields(Limits)})
+    load_model = partial(load_selected_model, **selection)
     with suppress(KeyboardInterrupt):
-        run_server(find_served_model, trust, (host, port), token, Limits(**limits), print_notes)
+        run_server(load_model, (host, port), token, limits, print_notes)

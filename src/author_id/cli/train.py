@@ -40,12 +40,10 @@ def train(
     train_input = list(paths) if len(paths) > 1 else next(iter(paths), None)
     params = options.merge_options(train=train_input, **settings)
     validate = _validate_submission_inputs if submission else None
-    if scheduler is None:
-        outputs = run_pipeline("ensemble", env, params, runner or "sequential", validate)
-    elif runner in (None, "dask"):
-        outputs = run_pipeline("ensemble", env, params, "dask", validate, address=scheduler)
-    else:
+    if scheduler and runner not in (None, "dask"):
         raise UserError(f"--scheduler requires the Dask runner; remove `--runner {runner}`.")
+    runner, address = ("dask", {"address": scheduler}) if scheduler else (runner, {})
+    outputs = run_pipeline("ensemble", env, params, runner or "sequential", validate, **address)
     if submission:
         _copy_submission(outputs["submission"], submission)
 

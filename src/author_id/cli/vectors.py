@@ -16,27 +16,16 @@ if TYPE_CHECKING:
 @click.option("--name", help="The feature set, if the model has several with word vectors.")
 @click.option("--top", type=click.IntRange(min=1), default=10, help="Words to list.  [default: 10]")
 @options.make_output_option("--output", "vectors", "Export in word2vec format: text, or FILE.bin.")
-@options.data_dir
-@options.model
-@options.run
-@options.trust
+@options.model_selection
 def vectors(
-    words: tuple[str, ...],
-    name: str | None,
-    top: int,
-    output: str | None,
-    data_dir: str | None,
-    model: str | None,
-    run: str | None,
-    trust: tuple[str, ...],
+    words: tuple[str, ...], name: str | None, top: int, output: str | None, **selection: Any
 ) -> None:
     """List the words nearest to each WORD in a model's word vectors, or export the vectors."""
-    from author_id.persistence.archive import load_model
-    from author_id.runs.records.data_directory import find_model_location
+    from author_id.cli.inputs import load_selected_model
 
     if not (words or output):
         raise UserError("Give a WORD to look up, or --output FILE to export the vectors.")
-    pipeline, _ = load_model(find_model_location(model, data_dir, run), trust)
+    pipeline, *_ = load_selected_model(**selection)
     word_vectors = _select_word_vectors(pipeline.fitted, name)
     for word in words:
         for neighbour, similarity in word_vectors.nearest(word, top):

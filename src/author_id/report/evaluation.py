@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from author_id.attribution.metrics import compute_log_losses, compute_metrics
+from author_id.attribution.model import FittedPipeline
 from author_id.attribution.open_set import UNKNOWN
 from author_id.attribution.pooling import Predictions
+from author_id.attribution.prediction_table import build_prediction_table
 from author_id.corpus.labels import match_spellings
 from author_id.errors import UserError, format_names
 from author_id.io.layouts.ground_truth import look_up_labels
@@ -16,6 +18,15 @@ from author_id.io.tables.formulas import unescape_formulas
 from author_id.report.intervals import compute_mean_interval
 
 _STANDARD_ERRORS_PER_MARGIN = 1.96
+
+
+def predict_with_unknown_authors(model: FittedPipeline, documents: pd.DataFrame) -> pd.DataFrame:
+    """Return the open-set prediction table, or the closed-set one if `model` has no detector."""
+    try:
+        model.open_set.check_available()
+    except UserError:
+        return build_prediction_table(model, documents, open_set=False)
+    return build_prediction_table(model, documents, open_set=True)
 
 
 def evaluate_predictions(table: pd.DataFrame, true_labels: pd.Series) -> dict[str, Any]:
@@ -79,27 +90,6 @@ def compare_predictions(
         standard_error = (high - mean) / _STANDARD_ERRORS_PER_MARGIN
         differences[name] = {"difference": mean, "standard_error": standard_error}
     return differences
-
-
-def summarise_evaluation(metrics: dict[str, Any]) -> list[str]:
-    """Return the main figures of `metrics` as sentences."""
-    lines = [
-        f"{metrics['n_rows']:,} text(s) by known authors: log loss {metrics['log_loss']:.4f}, "
-        f"accuracy {metrics['accuracy']:.1%}."
-    ]
-    if count := metrics["n_unlabelled"]:
-        lines.append(f"{count:,} text(s) have no true label and are not scored.")
-    if (unknown := metrics["unknown_authors"])["n_rows"]:
-        lines.append(
-            f"{unknown['n_rows']:,} text(s) by authors that the model lacks "
-            f"({format_names(unknown['labels'], 5)}) are not in these figures."
-        )
-    if unknown["recall"] is not None:
-        lines.append(
-            f"With --open-set, {unknown['recall']:.1%} of those and "
-            f"{unknown['false_positive_rate']:.1%} of the others are predicted as {UNKNOWN}."
-        )
-    return lines
 
 
 def get_table_labels(table: pd.DataFrame) -> list[str]:

@@ -17,7 +17,6 @@ from author_id.errors import UserError
 from author_id.report.evaluation import get_table_labels
 from author_id.server import page, responses, schemas
 from author_id.server.guard import RequestGuard
-from author_id.server.limits import Limits
 from author_id.server.service import Service
 from author_id.utils.escaping import escape_control_characters
 
@@ -33,12 +32,7 @@ _ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 _MAX_LOCATION_CHARACTERS = 80
 
 
-def create_app(
-    service: Service,
-    limits: Limits,
-    token: str | None,
-    allowed_hosts: Sequence[str] | None,
-) -> FastAPI:
+def create_app(service: Service, token: str | None, allowed_hosts: Sequence[str] | None) -> FastAPI:
     """Return the application; with `allowed_hosts` of None, it accepts any Host header."""
     app = FastAPI(
         title="author-id",
@@ -52,9 +46,9 @@ def create_app(
     # This only declares the scheme in the OpenAPI schema; `RequestGuard` checks the token.
     security = [Depends(HTTPBearer(auto_error=False))] if token else []
     app.include_router(_create_api_router(service), dependencies=security)
-    app.include_router(page.create_page_router(service, limits), include_in_schema=False)
+    app.include_router(page.create_page_router(service, service.limits), include_in_schema=False)
     app.add_api_route("/health", get_health)
-    app.add_middleware(RequestGuard, limits=limits, token=token, public_paths=_PUBLIC_PATHS)
+    app.add_middleware(RequestGuard, service.limits, token, _PUBLIC_PATHS)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=allowed_hosts, www_redirect=False)
     return app
 
@@ -92,7 +86,7 @@ def _create_api_router(service: Service) -> APIRouter:
     @router.get("/model")
     async def get_model() -> schemas.ModelDescription:
         """Describe the loaded model."""
-        return service.model.description
+        return service.model[1]
 
     return router
 

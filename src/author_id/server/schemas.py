@@ -3,34 +3,21 @@
 import base64
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    Base64Encoder,
-    BaseModel,
-    ConfigDict,
-    EncodedBytes,
-    Field,
-    StrictBool,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, model_validator
 
 from author_id.server.limits import MAX_EXPLAINED_TEXTS
 
 
-class _StrictBase64Encoder(Base64Encoder):
-    """pydantic's decoder skips invalid characters, so it would turn plain text into noise."""
-
-    @classmethod
-    def decode(cls, data: bytes) -> bytes:
-        return base64.b64decode(b"".join(data.splitlines()), validate=True)
+def _decode_base64(content: bytes) -> bytes:
+    # pydantic's decoder skips invalid characters, so it would turn plain text into noise.
+    return base64.b64decode(b"".join(content.splitlines()), validate=True)
 
 
 class UploadedFile(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: str = Field(min_length=1, max_length=255, description="Its suffix selects the format.")
-    content: Annotated[bytes, EncodedBytes(_StrictBase64Encoder)] = Field(
-        description="The file's bytes in Base64."
-    )
+    content: Annotated[bytes, AfterValidator(_decode_base64)] = Field(description="In Base64.")
 
 
 class PredictRequest(BaseModel):

@@ -1,7 +1,6 @@
 """Read a request's documents, and predict or explain them on the queue that fits their size."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
@@ -31,14 +30,8 @@ _SHORT_THREAD_COUNT, _UPLOAD_THREAD_COUNT = 2, 2
 _SERIAL_BATCH_ROWS = 16
 
 type ExplainedRow = tuple[pd.DataFrame, Explanation]
-
-
-@dataclass(frozen=True)
-class ServedModel:
-    """A loaded model. A request uses one instance throughout, also during a reload."""
-
-    pipeline: FittedPipeline
-    description: ModelDescription
+# A request uses one pair throughout, also during a reload.
+type ServedModel = tuple[FittedPipeline, ModelDescription]
 
 
 class Service:
@@ -48,7 +41,7 @@ class Service:
     """
 
     def __init__(self, model: ServedModel, limits: Limits) -> None:
-        self.model, self._limits = model, limits
+        self.model, self.limits = model, limits
         self._upload_queue = WorkQueue(_UPLOAD_THREAD_COUNT, limits.max_queue)
         self._short_queue = WorkQueue(_SHORT_THREAD_COUNT, limits.max_queue)
         # One long request at a time is enough, because the model's loops use every CPU.
@@ -63,7 +56,7 @@ class Service:
         with_reasons: bool = False,
     ) -> Result:
         """Return `render` of the prediction table, which carries the readers' notes."""
-        pipeline = self.model.pipeline
+        pipeline, _ = self.model
         documents = await self._read_documents(request, body, pipeline, skipped)
         queue = self._select_queue(
             pipeline, body.texts or documents["text"].tolist(), _MAX_SHORT_PREDICTION_CHARACTERS
@@ -89,15 +82,14 @@ class Service:
         body: ExplainRequest,
         render: Callable[[list[ExplainedRow]], Result],
         skipped: list[UserError] | None = None,
-        with_reasons: bool = False,
     ) -> Result:
         """Return `render` of each selected text's one-row prediction table and explanation."""
-        pipeline = self.model.pipeline
+        pipeline, _ = self.model
         documents = await self._read_documents(request, body, pipeline, skipped)
         documents = _select_documents(documents, body.index)
 
         def explain_series(rows: pd.DataFrame) -> ExplainedRow:
-            table = build_prediction_table(pipeline, rows, body.open_set, with_reasons)
+            table = build_prediction_table(pipeline, rows, body.open_set)
             return table, explain(pipeline, rows, against=body.against, open_set=body.open_set)
 
         queue = self._select_queue(
@@ -137,7 +129,7 @@ class Service:
         for file in files:
             file_tables = []
             try:
-                with limit_unpacked_bytes(self._limits.max_unpacked_bytes):
+                with limit_unpacked_bytes(self.limits.max_unpacked_bytes):
                     for table in iter_upload(file.name, file.content, options):
                         text_count += len(table)
                         character_count += int(table["text"].str.len().sum())
@@ -156,13 +148,13 @@ class Service:
         return add_notes(documents, *dict.fromkeys(chain.from_iterable(map(get_notes, tables))))
 
     def _validate_size(self, text_count: int, character_count: int = 0) -> None:
-        if text_count > self._limits.max_texts:
+        if text_count > self.limits.max_texts:
             raise UserError(
-                f"The request exceeds the limit of {self._limits.max_texts:,} texts; split it."
+                f"The request exceeds the limit of {self.limits.max_texts:,} texts; split it."
             )
-        if character_count > self._limits.max_request_bytes:
+        if character_count > self.limits.max_request_bytes:
             raise InputTooLargeError(
-                f"The files exceed the limit of {self._limits.max_request_bytes:,} characters; "
+                f"The files exceed the limit of {self.limits.max_request_bytes:,} characters; "
                 "send fewer or shorter texts."
             )
 

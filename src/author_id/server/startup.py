@@ -7,15 +7,16 @@ import re
 import signal
 import socket
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 
 import uvicorn
 
+from author_id.attribution.model import FittedPipeline
 from author_id.attribution.prediction_table import build_prediction_table
 from author_id.corpus.documents import as_documents
 from author_id.errors import UserError, format_error
-from author_id.persistence.archive import load_model, read_format_version
+from author_id.persistence.archive import read_format_version
 from author_id.server.app import create_app
 from author_id.server.limits import Limits
 from author_id.server.schemas import ModelDescription
@@ -26,43 +27,55 @@ _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _GC_THRESHOLD = 10_000
 # A short request waits this long for the GIL each time that a long request holds it.
 _SWITCH_INTERVAL_SECONDS = 0.0005
+# The highlighted words and the charts have inline styles.
+_CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; "
+    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_RESPONSE_HEADERS = [
+    ("content-security-policy", _CONTENT_SECURITY_POLICY),
+    ("x-content-type-options", "nosniff"),
+    ("cache-control", "no-store"),
+]
+
+# Returns the model, its location and the id of its run.
+type ModelLoader = Callable[[], tuple[FittedPipeline, str, str | None]]
 
 
 def run_server(
-    find_model: Callable[[], tuple[str, str | None]],
-    trust: Collection[str],
+    load_model: ModelLoader,
     address: tuple[str, int],
     token: str | None,
     limits: Limits,
     report: Callable[[str], None],
 ) -> None:
-    """Serve until SIGINT or SIGTERM, and then let the requests in flight finish.
-
-    `find_model` returns the model's location and run id. It is called again on each SIGHUP.
-    """
-    load = partial(load_served_model, find_model, trust)
+    """Serve until SIGINT or SIGTERM, and call `load_model` again on each SIGHUP."""
     with _bind_socket(*address, token) as listener:
         host, port, *_ = listener.getsockname()
         url_host = f"[{host}]" if ":" in host else host
-        service = Service(load(), limits)
+        service = Service(prepare_model(*load_model()), limits)
         allowed_hosts = [*_LOOPBACK_NAMES, url_host, address[0]] if _is_loopback(host) else None
         config = uvicorn.Config(
-            create_app(service, limits, token, allowed_hosts),
+            create_app(service, token, allowed_hosts),
             log_level="warning",
             # The access log would record a text that a client puts in a query string.
             access_log=False,
             server_header=False,
             ws="none",
-            workers=1,
+            lifespan="off",
+            headers=_RESPONSE_HEADERS,
             # Without it, a client that has stopped reading keeps the server from exiting.
             timeout_graceful_shutdown=limits.shutdown_seconds,
         )
-        _tune_interpreter()
+        # The commands defer garbage collection, which suits only a short-lived process.
+        gc.freeze()
+        gc.set_threshold(_GC_THRESHOLD)
+        sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
 
         async def serve() -> None:
             if hasattr(signal, "SIGHUP"):
                 # That queue has one thread, so no two reloads or thread-unsafe calls overlap.
-                reload = partial(_reload_model, service, load, report)
+                reload = partial(_reload_model, service, load_model, report)
                 loop = asyncio.get_running_loop()
                 loop.add_signal_handler(signal.SIGHUP, service.long_queue.submit, reload)
             listener.listen(config.backlog)
@@ -72,12 +85,8 @@ def run_server(
         asyncio.run(serve(), loop_factory=config.get_loop_factory())
 
 
-def load_served_model(
-    find_model: Callable[[], tuple[str, str | None]], trust: Collection[str]
-) -> ServedModel:
-    """Return the model that `find_model` locates, ready for requests."""
-    location, run_id = find_model()
-    pipeline, _ = load_model(location, trust)
+def prepare_model(pipeline: FittedPipeline, location: str, run_id: str | None) -> ServedModel:
+    """Return `pipeline`, ready for requests, with its description."""
     # The first prediction compiles the loops and validates the model.
     build_prediction_table(pipeline, as_documents(["A text, to start with."]), open_set=False)
     description = ModelDescription(
@@ -87,19 +96,16 @@ def load_served_model(
         scores=pipeline.cv_metrics,
         format=read_format_version(location),
     )
-    return ServedModel(pipeline, description)
+    return pipeline, description
 
 
-def _reload_model(
-    service: Service, load: Callable[[], ServedModel], report: Callable[[str], None]
-) -> None:
+def _reload_model(service: Service, load_model: ModelLoader, report: Callable[[str], None]) -> None:
     try:
-        service.model = load()
+        _, description = service.model = prepare_model(*load_model())
     except Exception as error:
         report(f"The reload failed, so the previous model is still served: {format_error(error)}.")
     else:
-        run_id = service.model.description.run
-        report(f"Reloaded the model{f' of the run {run_id}' if run_id else ''}.")
+        report(f"Reloaded the model{f' of the run {description.run}' if description.run else ''}.")
 
 
 def _bind_socket(host: str, port: int, token: str | None) -> socket.socket:
@@ -128,10 +134,3 @@ def _bind_socket(host: str, port: int, token: str | None) -> socket.socket:
 
 def _is_loopback(ip_address: str) -> bool:
     return ipaddress.ip_address(ip_address).is_loopback
-
-
-def _tune_interpreter() -> None:
-    # The commands defer garbage collection, which suits only a short-lived process.
-    gc.freeze()
-    gc.set_threshold(_GC_THRESHOLD)
-    sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)

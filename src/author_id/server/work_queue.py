@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import HTTPException, Request
-from starlette.requests import ClientDisconnect
 
 
 def make_overload_error() -> HTTPException:
@@ -35,7 +34,7 @@ class WorkQueue:
             must_wait = self._semaphore.locked()
             async with self._semaphore:
                 if must_wait and await request.is_disconnected():
-                    raise ClientDisconnect
+                    raise HTTPException(408, "The client has disconnected.")
                 return await asyncio.get_running_loop().run_in_executor(self._executor, function)
         finally:
             self._free_slot_count += 1

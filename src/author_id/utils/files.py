@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from author_id.errors import UserError
-from author_id.utils.file_record import record_input, reject_overwrite
+from author_id.utils.file_record import record_input
 from author_id.utils.filesystems import (
     get_filesystem,
     is_remote,
@@ -53,8 +53,6 @@ def open_atomic(path: Location) -> Iterator[BinaryIO]:
     open_output = _open_remote_output if is_remote(resolved) else _open_local_output
     with _translate_write_errors(path), open_output(resolved) as stream:
         yield stream
-        # A streaming reader may have opened the file since the output was recorded.
-        reject_overwrite(os.fspath(path))
 
 
 def validate_output(location: Location) -> None:
@@ -73,12 +71,6 @@ def validate_output(location: Location) -> None:
             raise UserError(f"{redact_location(location)} is a directory; specify a file path.")
 
 
-def _resolve_output_path(resolved_location: str) -> Path:
-    """Return the local path that a write affects, also for a path such as `missing/../a.csv`."""
-    path = Path(resolved_location)
-    return path if os.path.exists(path) else Path(os.path.realpath(path))  # noqa: PTH110
-
-
 @contextmanager
 def _translate_write_errors(location: Location) -> Iterator[None]:
     try:
@@ -93,18 +85,18 @@ def _translate_write_errors(location: Location) -> Iterator[None]:
 
 
 def _open_local_output(resolved_location: str) -> AbstractContextManager[BinaryIO]:
-    path = _resolve_output_path(resolved_location)
+    path = Path(resolved_location)
     try:
         status = path.stat()
     except FileNotFoundError:
-        return _replace_local_file(path, None)
+        return _replace_local_file(path.resolve())
     if (descriptor := _find_inherited_descriptor(path, status)) is not None:
         # Reopening or replacing the file would discard what `>>` appends to.
         return os.fdopen(os.dup(descriptor), "wb")
     if not stat.S_ISREG(status.st_mode):
         # A pipe or a device such as /dev/stdout cannot be replaced.
         return path.open("wb")
-    return _replace_local_file(path.resolve(), status)
+    return _replace_local_file(path.resolve())
 
 
 def _find_inherited_descriptor(path: Path, status: os.stat_result) -> int | None:
@@ -119,20 +111,19 @@ def _find_inherited_descriptor(path: Path, status: os.stat_result) -> int | None
 
 
 @contextmanager
-def _replace_local_file(target: Path, old_status: os.stat_result | None) -> Iterator[BinaryIO]:
+def _replace_local_file(target: Path) -> Iterator[BinaryIO]:
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = Path(_generate_temporary_name(str(target)))
     try:
         with temporary.open("xb") as stream:
-            if old_status is not None:
+            if target.exists():
                 # Before the first write, so that private contents are never readable by others.
-                _copy_permissions(old_status, temporary)
+                _copy_permissions(target.stat(), temporary)
             yield stream
         os.replace(temporary, target)  # noqa: PTH105
-    except BaseException:
+    finally:
         with suppress(OSError):
             temporary.unlink()
-        raise
 
 
 def _copy_permissions(status: os.stat_result, path: Path) -> None:

@@ -8,7 +8,8 @@ from tests.report.pages import check_narrow_layout, check_printed_rows
 from tests.server.support import COAST_TEXT, FIELD_TEXT, LABELS, wait_until
 from tests.support import generate_corpus, invoke_cli
 
-Keys = pytest.importorskip("selenium.webdriver").Keys
+webdriver = pytest.importorskip("selenium.webdriver")
+Keys = webdriver.Keys
 MARKUP = "<u>under</u> <img src=y onerror=console.error(3)> &lt;"
 FOREIGN_TEXT = "Все счастливые семьи похожи друг на друга."
 PNG_HEADER = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + "\0\1" * 50
@@ -56,7 +57,7 @@ class Page:
         wait_until(lambda: expected in "".join(self.get_texts(selector)))
 
     def press_keys(self, keys):
-        self.find(":focus").send_keys(keys)
+        webdriver.ActionChains(self.browser).send_keys(keys).perform()
 
     def tab_to(self, selector):
         for _ in range(12):
@@ -67,8 +68,7 @@ class Page:
 
     def submit_text(self, text):
         self.find("#text").send_keys(text)
-        self.press_keys(Keys.TAB)
-        self.press_keys(Keys.ENTER)
+        self.press_keys(Keys.TAB + Keys.ENTER)
 
     def drop_files(self, contents):
         self.run_script(DROP_SCRIPT, [*contents.items()])
@@ -91,6 +91,9 @@ class FirefoxPage(Page):
 
     def run_script(self, script, *arguments):
         return self.browser.execute_script(script, arguments, sandbox=None)
+
+    def press_keys(self, keys):
+        self.browser.actions.sequence("key", "keyboard").send_keys(keys).perform()
 
 
 @pytest.fixture
@@ -164,7 +167,7 @@ def test_uploaded_table_is_listed_and_downloaded(page, server, model_path, tmp_p
     page.find("[name=index]").send_keys(Keys.ARROW_DOWN)
     page.wait_for_text("#prediction", LABELS["field"])
     assert page.find("#source").text == "Source: texts.csv/=1"
-    assert page.get_texts("#results td.number")[1] == page.get_texts(".bars .number")[0] + " "
+    assert page.find("#results tr:has(:checked) .number").text == page.find(".bars .number").text
 
     download_options = {"behavior": "allow", "downloadPath": str(tmp_path)}
     page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", download_options)

@@ -17,11 +17,15 @@ if TYPE_CHECKING:
 # In pixels.
 _TREE_WIDTH, _CLUSTER_COLUMN_WIDTH, _CHARACTER_WIDTH = 520, 30, 6.4
 _ZETA_WORD_COUNT = 15
+# A larger tree names only every n-th text, because each label takes a millisecond to draw.
+_MAX_NAMED_LEAVES = 500
 
 
 def _build_tree_chart(tree: pd.DataFrame, description: str, is_dendrogram: bool) -> Chart:
     leaves = tree[tree["cluster"] > 0]
     row_height = int(np.clip(480 / len(leaves), 15, 36))
+    step = -(-len(leaves) // _MAX_NAMED_LEAVES)
+    named = leaves[leaves["position"] % step == 0]
     heights = tree["height"].to_numpy()
     # In a dendrogram, a square-root scale from the lowest merge separates the many low merges.
     span = 1.01 * np.ptp(heights[len(leaves) :]) or 1
@@ -32,17 +36,17 @@ def _build_tree_chart(tree: pd.DataFrame, description: str, is_dendrogram: bool)
     def draw(axes: Axes) -> None:
         width = axes.bbox.width
         names = drawing.shorten_labels(
-            _format_text_names(leaves), int(0.44 * width / _CHARACTER_WIDTH)
+            _format_text_names(named), int(0.44 * width / _CHARACTER_WIDTH)
         )
         label_width = 14 + _CHARACTER_WIDTH * max(map(cell_len, names)) + _CLUSTER_COLUMN_WIDTH
         plot_width = width - label_width
         x = plot_width * np.where(tree["cluster"] > 0, 1, 1 - scaled)
         axes.set(xlim=(-2, width - 2), ylim=(len(leaves) - 0.5, -0.5), yticks=[], xticks=[])
         axes.spines[:].set_visible(False)
-        _draw_branches(axes, tree, x, y)
-        points = np.column_stack([x, y])[: len(leaves)]
-        drawing.scatter_groups(axes, points, _get_groups(leaves), _format_tooltips(leaves))
-        for name, position in zip(names, y, strict=False):
+        _draw_branches(axes, tree, x, y, step)
+        points = np.column_stack([x, y])[named.index]
+        drawing.scatter_groups(axes, points, _get_groups(named), _format_tooltips(named))
+        for name, position in zip(names, named["position"], strict=True):
             axes.text(plot_width + 9, position, name, size=11, va="center_baseline")
         if is_dendrogram:
             _draw_cluster_bands(axes, leaves, plot_width)
@@ -51,11 +55,11 @@ def _build_tree_chart(tree: pd.DataFrame, description: str, is_dendrogram: bool)
             axes.set_xticks(plot_width * (1 - fractions), ticks)
             axes.set_xlabel("Ward distance (non-linear scale)", loc="left")
 
-    height = row_height * len(leaves) + 52
+    height = row_height * len(named) + 52
     return Chart(description, draw, _TREE_WIDTH, height, margins=(20, 0, 6, 46))
 
 
-def _draw_branches(axes: Axes, tree: pd.DataFrame, x: np.ndarray, y: np.ndarray) -> None:
+def _draw_branches(axes: Axes, tree: pd.DataFrame, x: np.ndarray, y: np.ndarray, step: int) -> None:
     """Draw the branches as one line, and the support of the clades that most replicates have."""
     vertices = []
     for node, children in list_children(tree).items():
@@ -66,7 +70,7 @@ def _draw_branches(axes: Axes, tree: pd.DataFrame, x: np.ndarray, y: np.ndarray)
     is_supported = (tree["cluster"] == 0) & (tree["support"] > 0.5) & (tree["parent"] >= 0)
     labelled = np.empty((0, 2))
     for node in np.flatnonzero(is_supported).tolist():
-        if not (abs(labelled - (x[node], y[node])) < (20, 0.9)).all(axis=1).any():
+        if not (abs(labelled - (x[node], y[node])) < (20, 0.9 * step)).all(axis=1).any():
             labelled = np.vstack([labelled, (x[node], y[node])])
             support = f"{100 * tree['support'].iat[node]:.0f}"
             style = {"size": 11, "color": drawing.get_colour(0), "ha": "right", "va": "bottom"}

@@ -55,7 +55,7 @@ def test_deleting_top_words_lowers_probability_more_than_random_words(model, pre
         orders = np.argsort(-scores), rng.permutation(len(spans))
         occluded = [delete_spans(text, [spans[index] for index in order[:3]]) for order in orders]
         probabilities = model.predict_proba([text, *occluded])
-        np.testing.assert_allclose(probabilities[0], explanation.probabilities, atol=1e-5)
+        assert explanation.answer.shares[0][1] == pytest.approx(probabilities[0].max(), abs=1e-5)
         top_probabilities = probabilities[:, probabilities[0].argmax()]
         decreases.append(top_probabilities[0] - top_probabilities[1:])
     top_decrease, random_decrease = np.mean(decreases, axis=0)
@@ -180,6 +180,13 @@ def test_word_rates_equal_direct_counts_and_include_absent_words(model):
     ]
     assert rates["barley"][1:4] == pytest.approx([0, *expected], abs=0.5)
     assert rates["barley"].log_odds > 0
+
+
+def test_word_rates_are_measured_in_any_script():
+    table = generate_corpus(63, words=300)
+    texts = table["text"].str.lower().str.translate({code: code + 975 for code in range(97, 123)})
+    model = Attributor("word_lm").fit(texts[:60], table["author"][:60])
+    assert explain_text(model, texts[60], words=1).word_rates[0].log_odds > 0
 
 
 def test_log_odds_of_an_absent_word_predict_the_effect_of_inserting_it(document_model):

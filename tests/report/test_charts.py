@@ -24,7 +24,7 @@ def draw_names(axes):
 
 @pytest.mark.filterwarnings("error")
 def test_labels_and_tooltips_stay_literal_text():
-    chart = Chart('A "chart"', draw_names, 600, 300, drawing.DEFAULT_MARGINS)
+    chart = Chart('A "chart"', draw_names, 600, 300)
     svg, expected = chart.to_svg(), {*NAMES[:-1], "a\\x1bb"}
     assert expected < set(find_texts(svg, "text"))
     assert set(find_texts(svg, "title")) == expected
@@ -59,9 +59,7 @@ def test_label_points_omits_a_name_that_would_cover_points():
         axes.scatter(*points.T)
         drawing.label_points(axes, np.array([[0.5, 0.5], [3, 3]]), ["crowded", "alone"], points)
 
-    assert {"crowded", "alone"} & {
-        *find_texts(Chart("", draw, margins=drawing.DEFAULT_MARGINS).to_svg(), "text")
-    } == {"alone"}
+    assert {"crowded", "alone"} & {*find_texts(Chart("", draw).to_svg(), "text")} == {"alone"}
 
 
 def test_importing_the_pages_does_not_import_matplotlib():

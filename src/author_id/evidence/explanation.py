@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from author_id.attribution.model import FittedPipeline
+from author_id.corpus.series import get_answer_ids
 from author_id.errors import UserError, format_names
 from author_id.evidence.members import Contribution, compute_contributions
 from author_id.evidence.occlusion import OccludedSegment, compute_occlusion_scores, rank_words
@@ -27,8 +28,7 @@ class Explanation:
 
     Attributes:
         document: The id of the document or series.
-        labels: All labels, in the order of `probabilities`.
-        probabilities: The share of each label among the labels.
+        labels: All labels of the model.
         answer: The predicted label and the distribution to show, or the reason for no answer.
         top_label: The most probable label.
         runner_up_label: The rival of `top_label`: `against`, or the second most probable label.
@@ -45,7 +45,6 @@ class Explanation:
 
     document: str
     labels: list[str]
-    probabilities: np.ndarray
     answer: Answer
     top_label: str
     runner_up_label: str
@@ -138,9 +137,8 @@ def explain(
             segments, scores, original, decisions, pair, window, open_set
         )
     return Explanation(
-        document=document["series" if "series" in document else "document"].iloc[0],
+        document=get_answer_ids(document).iloc[0],
         labels=pipeline.labels,
-        probabilities=probabilities,
         answer=Answer(
             decisions.get_predicted_labels(pipeline.labels)[0],
             decisions.reasons[0],

@@ -83,9 +83,9 @@ def _measure_occurrence_effects(
     has it. Otherwise one is inserted after a random word.
     """
     random, passages = np.random.default_rng(0), segments.passages
-    order = random.permutation(np.flatnonzero(weights * passages["text"].str.contains(r"\w") > 0))
-    lengths = passages["text"].str.len().to_numpy()[order]
-    sample = order[np.cumsum(lengths) - lengths < _SAMPLE_LENGTH]
+    lengths = passages["text"].str.strip().str.len().to_numpy()
+    order = random.permutation(np.flatnonzero(weights * lengths))
+    sample = order[np.cumsum(lengths[order]) - lengths[order] < _SAMPLE_LENGTH]
     texts, signs = [], []
     for text in passages["text"].iloc[sample]:
         spans, separator = find_word_spans(text), " " if " " in text else ""

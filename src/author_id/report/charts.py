@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 INK_COLOUR, MUTED_COLOUR, GRID_COLOUR = "#1c2430", "#5a6575", "#dde2e9"
 # The width of a chart on a phone, in pixels.
 NARROW_WIDTH = 340
-DEFAULT_MARGINS = 62, 20, 10, 46
+_DEFAULT_MARGINS = 62, 20, 10, 46
 # At this resolution a point, which is Matplotlib's unit for fonts and lines, is one pixel.
 _PIXELS_PER_INCH = 72
 _STYLE: dict[Any, Any] = {
@@ -85,7 +85,7 @@ class Chart:
     draw: Callable[[Axes], object]
     width: int = NARROW_WIDTH
     height: int = 260
-    margins: tuple[int, int, int, int] | None = DEFAULT_MARGINS
+    margins: tuple[int, int, int, int] | None = _DEFAULT_MARGINS
 
     def to_svg(self) -> str:
         """Return an `<svg>` element, which is valid both inside HTML and as a file."""

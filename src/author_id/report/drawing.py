@@ -21,9 +21,8 @@ COLOURS = (
     *("#0072b2", "#e08a00", "#009e73", "#cc79a7", "#56b4e9"),
     *("#d5440e", "#6a4c9c", "#8c8c1e", "#444444", "#8c564b"),
 )
-_MARKERS, _POINT_OPACITY = "os^DvP", 0.75
+_MARKERS = "os^DvP"
 GUIDE_STYLE: dict[str, Any] = {"color": MUTED_COLOUR, "linestyle": (0, (4, 4)), "linewidth": 1}
-DEFAULT_MARGINS = 62, 20, 10, 46
 _LEGEND_ROW_HEIGHT, _LEGEND_CHARACTER_WIDTH = 17, 7
 # In pixels, at the font size of point labels.
 _POINT_FONT_SIZE, _CHARACTER_WIDTH, _POINT_RADIUS = 11, 6.2, 5
@@ -88,37 +87,21 @@ def scatter_groups(
 
     The result is empty if there are more groups than combinations of colour and marker.
     """
-    from matplotlib.lines import Line2D
-
     names, group_indices = np.unique(np.array(groups, object), return_inverse=True)
-    marker_indices = group_indices // len(COLOURS) % len(_MARKERS)
-    # One call for each marker is much faster than one for each group.
-    for marker_index in np.unique(marker_indices).tolist():
-        rows = np.flatnonzero(marker_indices == marker_index).tolist()
-        axes.scatter(
-            points[rows, 0],
-            points[rows, 1],
+    style_indices, artists = group_indices % (len(COLOURS) * len(_MARKERS)), []
+    for index in np.unique(style_indices).tolist():
+        rows = np.flatnonzero(style_indices == index)
+        artist = axes.scatter(
+            *points[rows].T,
             s=56 if len(points) <= 150 else 30,
-            c=[get_colour(group_indices[row]) for row in rows],
-            marker=_MARKERS[marker_index],
-            alpha=_POINT_OPACITY,
+            color=get_colour(index),
+            marker=_MARKERS[index // len(COLOURS)],
+            alpha=0.75,
             linewidths=0,
             urls=[tooltips[row] for row in rows],
         )
-    if len(names) > len(COLOURS) * len(_MARKERS):
-        return {}
-    style: dict[str, Any] = {
-        "linestyle": "",
-        "markeredgewidth": 0,
-        "markersize": 7.5,
-        "alpha": _POINT_OPACITY,
-    }
-    return {
-        name: Line2D(
-            [], [], color=get_colour(index), marker=_MARKERS[index // len(COLOURS)], **style
-        )
-        for index, name in enumerate(names)
-    }
+        artists.append(artist)
+    return dict(zip(names, artists, strict=True)) if len(names) == len(artists) else {}
 
 
 def label_points(

@@ -1,7 +1,7 @@
 """Charts of the report's tables, for the HTML page and `kedro viz`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -78,8 +78,7 @@ def build_map_chart(table: pd.DataFrame, test_texts: pd.DataFrame | None = None)
             f"{row['id']}: {Answer.from_row(row).format_line()}"
             for row in test_texts.to_dict("records")
         ]
-        style: dict[str, Any] = {"marker": "x", "color": INK_COLOUR}
-        crosses = axes.scatter(*test_points.T, urls=tooltips, **style)
+        crosses = axes.scatter(*test_points.T, c=INK_COLOUR, marker="x", urls=tooltips)
         drawing.add_legend(axes, [crosses, *legend.values()], ["Test text", *legend])
         drawing.label_points(axes, test_points, ids.tolist(), np.vstack([points, test_points]))
 

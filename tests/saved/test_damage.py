@@ -1,6 +1,7 @@
 """A damaged archive gives a one-line error or unchanged probabilities, never another result."""
 
 import io
+import json
 import struct
 from zipfile import ZipFile
 
@@ -10,16 +11,22 @@ import pytest
 from author_id import Attributor
 from author_id.errors import UserError
 from author_id.utils.array_checks import InvalidStateError, check_array
-from tests.saved.test_format_1 import (
-    ARCHIVE_NAMES,
+from tests.saved.releases import (
+    DIRECTORY,
     get_archive_path,
+    list_models,
     read_encoded_values,
-    read_expected_predictions,
+    read_expected_results,
 )
 from tests.support import invoke_cli
 
 LOCAL_HEADER_SIZE = 30
 SAMPLED_MUTATION_COUNT = 2
+SMALL_MODEL, FAST_MODEL = "format_1/blended", "format_1/fast"
+
+
+def read_texts(archive_name):
+    return read_expected_results(archive_name)["text"]
 
 
 def read_members(path):
@@ -84,22 +91,56 @@ def predict_or_reject(path, texts):
     return None
 
 
+def iter_array_roles(value, role=()):
+    """Yield each array's file and its role: the component and the attribute that store it."""
+    match value:
+        case {"$": "array", "file": name}:
+            yield name, role
+        case {"$": "component", "name": component, "state": state}:
+            for attribute, item in state.items():
+                yield from iter_array_roles(item, (component, attribute))
+        case {"$": "csr" | "csc", "parts": parts}:
+            for index, part in enumerate(parts):
+                yield from iter_array_roles(part, (*role, index))
+        case dict() | list():
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from iter_array_roles(item, role)
+
+
+def select_arrays():
+    """Return, for each archive, the attribute of each array whose role and type are new.
+
+    Further arrays of the same role, type and dimension count pass through the same checks.
+    """
+    selected, visited = {}, set()
+    # Smaller archives load faster.
+    for archive in sorted(list_models("format_1"), key=lambda x: len(read_encoded_values(x))):
+        members = read_members(DIRECTORY / f"{archive}.zip")
+        arrays = read_arrays(members)
+        for name, role in iter_array_roles(json.loads(members["model.json"])):
+            if (key := (role, arrays[name].dtype, arrays[name].ndim)) not in visited:
+                visited.add(key)
+                selected.setdefault(archive, {})[name] = role[1]
+    return selected
+
+
+SELECTED_ARRAYS = select_arrays()
+
+
 @pytest.mark.parametrize(
     "mutation_count", [SAMPLED_MUTATION_COUNT, pytest.param(None, marks=pytest.mark.slow)]
 )
-@pytest.mark.parametrize("archive_name", ARCHIVE_NAMES)
+@pytest.mark.parametrize("archive_name", SELECTED_ARRAYS)
 def test_invalid_array_is_rejected_or_has_no_effect(archive_name, mutation_count, tmp_path):
     source, path = get_archive_path(archive_name), tmp_path / "model.zip"
-    texts = read_expected_predictions(archive_name)[0].index
+    texts = read_texts(archive_name)
     expected = Attributor.load(source).predict_proba(texts)
     members, rng = read_members(source), np.random.default_rng(0)
-    count_names = get_array_names(archive_name, "counts_")
-    # Format 1 does not record the length of `seen_ids_`, so any prefix of it is a valid state.
-    unsized_names = get_array_names(archive_name, "seen_ids_")
-    failures = []
-    for name, array in read_arrays(members).items():
-        mutations = list(generate_mutations(array, name in count_names, rng))
-        if name in unsized_names:
+    arrays, failures = read_arrays(members), []
+    for name, attribute in SELECTED_ARRAYS[archive_name].items():
+        mutations = list(generate_mutations(arrays[name], attribute == "counts_", rng))
+        # Format 1 does not record the length of `seen_ids_`, so any prefix of it is a valid state.
+        if attribute == "seen_ids_":
             mutations = [mutation for mutation in mutations if " cut to " not in mutation[0]]
         for index in rng.permutation(len(mutations))[:mutation_count]:
             description, damaged = mutations[index]
@@ -108,11 +149,6 @@ def test_invalid_array_is_rejected_or_has_no_effect(archive_name, mutation_count
             if actual is not None and not np.allclose(actual, expected, rtol=0, atol=1e-5):
                 failures.append(f"{name}: {description}")
     assert not failures
-
-
-def get_array_names(archive_name, attribute):
-    states = [x["state"] for x in read_encoded_values(archive_name) if x["$"] == "component"]
-    return {state[attribute]["file"] for state in states if attribute in state}
 
 
 def flip_bit(data, bit_index):
@@ -126,7 +162,7 @@ def get_data_offset(data, member):
     return member.header_offset + LOCAL_HEADER_SIZE + sum(lengths)
 
 
-@pytest.mark.parametrize("archive_name", ["fast", "classic"])
+@pytest.mark.parametrize("archive_name", [SMALL_MODEL, "format_1/classic"])
 def test_flipped_bit_in_any_member_is_rejected(archive_name, tmp_path):
     source, path = get_archive_path(archive_name), tmp_path / "model.zip"
     # In uncompressed members, the array headers can be located.
@@ -148,8 +184,8 @@ def test_flipped_bit_in_any_member_is_rejected(archive_name, tmp_path):
 
 
 def test_flipped_bit_in_compressed_member_is_rejected_or_has_no_effect(tmp_path):
-    path, texts = tmp_path / "model.zip", read_expected_predictions("fast")[0].index
-    Attributor.load(get_archive_path("fast")).save(path)
+    path, texts = tmp_path / "model.zip", read_texts(SMALL_MODEL)
+    Attributor.load(get_archive_path(SMALL_MODEL)).save(path)
     data, expected = path.read_bytes(), Attributor.load(path).predict_proba(texts)
     with ZipFile(path) as archive:
         members = archive.infolist()
@@ -165,8 +201,8 @@ def test_flipped_bit_in_compressed_member_is_rejected_or_has_no_effect(tmp_path)
 
 
 def test_flipped_bit_in_zip_directory_is_rejected_or_has_no_effect(tmp_path):
-    source, path = get_archive_path("fast"), tmp_path / "model.zip"
-    data, texts = source.read_bytes(), read_expected_predictions("fast")[0].index
+    source, path = get_archive_path(SMALL_MODEL), tmp_path / "model.zip"
+    data, texts = source.read_bytes(), read_texts(SMALL_MODEL)
     expected = Attributor.load(source).predict_proba(texts)
     start = data.rindex(b"PK\x01\x02")
     # The version, flags, compression method, CRC and sizes of the last member.
@@ -177,8 +213,8 @@ def test_flipped_bit_in_zip_directory_is_rejected_or_has_no_effect(tmp_path):
 
 
 def test_predict_command_reports_mismatch_between_components(tmp_path):
-    path, members = tmp_path / "model.zip", read_members(get_archive_path("fast"))
-    svm = next(x for x in read_encoded_values("fast") if x.get("name") == "linear_svm")
+    path, members = tmp_path / "model.zip", read_members(get_archive_path(FAST_MODEL))
+    svm = next(x for x in read_encoded_values(FAST_MODEL) if x.get("name") == "linear_svm")
     name = svm["state"]["weights_"]["file"]
     write_archive(path, members, name, read_arrays(members)[name][:-1])
     result = invoke_cli("predict", "--text", "The sea was calm.", "--model", path)

@@ -14,7 +14,7 @@ from author_id import Attributor
 from tests.support import invoke_cli
 
 DIRECTORY = Path(__file__).parent
-_REQUIRED_MODULES = {
+REQUIRED_MODULES = {
     "format_1/gensim": ["gensim"],
     "format_1/korean": ["kiwipiepy"],
     "format_1/neural": ["torch"],
@@ -29,7 +29,7 @@ def list_models(release):
 
 def get_archive_path(name):
     """Return the path of archive `name`, or skip the test if it needs a missing extra."""
-    for module in _REQUIRED_MODULES.get(name, []):
+    for module in REQUIRED_MODULES.get(name, []):
         pytest.importorskip(module)
     return DIRECTORY / f"{name}.zip"
 

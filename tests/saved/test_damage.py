@@ -13,6 +13,7 @@ from author_id.errors import UserError
 from author_id.utils.array_checks import InvalidStateError, check_array
 from tests.saved.releases import (
     DIRECTORY,
+    REQUIRED_MODULES,
     get_archive_path,
     list_models,
     read_encoded_values,
@@ -113,8 +114,9 @@ def select_arrays():
     Further arrays of the same role, type and dimension count pass through the same checks.
     """
     selected, visited = {}, set()
-    # Smaller archives load faster.
-    for archive in sorted(list_models("format_1"), key=lambda x: len(read_encoded_values(x))):
+    # Archives that need no extra come first, since they are never skipped; small ones load faster.
+    archives = sorted(list_models("format_1"), key=lambda name: len(read_encoded_values(name)))
+    for archive in sorted(archives, key=REQUIRED_MODULES.__contains__):
         members = read_members(DIRECTORY / f"{archive}.zip")
         arrays = read_arrays(members)
         for name, role in iter_array_roles(json.loads(members["model.json"])):

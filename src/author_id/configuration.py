@@ -75,8 +75,9 @@ class Configuration(OmegaConfigLoader):
         }
         with _translate_config_errors():
             super().__init__(source, env, runtime_params, **defaults | options)
-        for name in (self.base_env, self.env or self.default_run_env):
-            for path in Path(source, name).rglob("*.y*ml"):
+        self._directories = source / self.base_env, source / (env or self.default_run_env)
+        for directory in self._directories:
+            for path in directory.rglob("*.y*ml"):
                 record_input(path)
 
     def __getitem__(self, key: str) -> dict[str, Any]:
@@ -104,10 +105,8 @@ class Configuration(OmegaConfigLoader):
         """Load the catalog entry `dataset` without a Kedro session."""
         if dataset not in self._catalog:
             raise UserError(f"The resource {dataset!r} is not in the catalog; add it there.")
-        try:
+        with _translate_config_errors():
             return DataCatalog.from_config({dataset: self._catalog[dataset]}).load(dataset)
-        except DatasetError as error:
-            raise (find_user_error(error) or error) from None
 
     def iter_input_locations(self) -> Iterator[str]:
         """Yield the locations that unversioned datasets read."""
@@ -118,10 +117,8 @@ class Configuration(OmegaConfigLoader):
             if location := entry.get("filepath") or entry.get("path"):
                 yield str(location)
             elif hasattr(parse_dataset_definition(entry)[0], "sources"):
-                try:
+                with _translate_config_errors():
                     dataset: Any = AbstractDataset.from_config(name, entry)
-                except DatasetError as error:
-                    raise (find_user_error(error) or error) from None
                 yield from dataset.sources()
 
     def _load_section(self, key: str) -> dict[str, Any]:
@@ -174,7 +171,7 @@ class Configuration(OmegaConfigLoader):
         """Raise UserError if `env`, which loaded no parameters, has some or has no effect."""
         if self.env in (None, "", self.base_env):
             return
-        directory = Path(self.conf_source, str(self.env))
+        directory = self._directories[1]
         names = [path.name for path in directory.iterdir() if not path.name.startswith(".")]
         if not names and self.env == "local":
             return
@@ -194,10 +191,8 @@ class Configuration(OmegaConfigLoader):
         return resolve_location(value, base=Path()) if name == "data_dir" else value
 
     def _resolve_conf_file(self, name: str) -> str:
-        env_path = Path(self.conf_source, self.env or self.default_run_env, name)
-        return (
-            env_path if env_path.exists() else Path(self.conf_source, self.base_env, name)
-        ).as_posix()
+        base_path, env_path = (directory / name for directory in self._directories)
+        return (env_path if env_path.exists() else base_path).as_posix()
 
 
 def unflatten_keys(flat: Mapping[str, Any]) -> dict[str, Any]:
@@ -251,6 +246,8 @@ def _translate_config_errors() -> Iterator[None]:
         yield
     except UserError, MissingConfigException:
         raise
+    except DatasetError as error:
+        raise (find_user_error(error) or error) from None
     except (YAMLError, OmegaConfBaseException, ValueError) as error:
         raise UserError(
             f"The configuration cannot be read ({format_error(error)}); correct the YAML."

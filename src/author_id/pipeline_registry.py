@@ -15,7 +15,6 @@ from author_id.errors import UserError
 from author_id.graph import transformers
 from author_id.pipelines.ingest.nodes import drop_test_labels
 from author_id.pipelines.load_node import repair_load_node
-from author_id.pipelines.nesting import nest_pipeline
 from author_id.runs.pipeline_specs import ENSEMBLE_NAMES, PIPELINE_SPECS
 from author_id.runs.project_configuration import ProjectConfiguration
 
@@ -33,11 +32,13 @@ def register_pipelines() -> dict[str, Pipeline]:
     configuration = ProjectConfiguration.get_latest()
     stages, standalone = {}, {}
     for name, spec in PIPELINE_SPECS.items():
+        pipeline = _create_pipeline(name, configuration)
         if spec.is_standalone:
-            standalone[name] = _create_pipeline(name, configuration)
+            standalone[name] = pipeline
             continue
+        # `kedro viz` opens namespaces one level at a time.
         namespace = f"{spec.group}.{name}" if spec.group else name
-        stages[name] = nest_pipeline(_create_pipeline(name, configuration), namespace)
+        stages[name] = Pipeline(pipeline, namespace=namespace, prefix_datasets_with_namespace=False)
     stages |= _create_custom_pipelines()
 
     nodes = [node for stage in stages.values() for node in stage.nodes]

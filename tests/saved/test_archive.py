@@ -122,7 +122,7 @@ def test_xgboost_prediction_parameters_survive_saving(arguments):
     model = XGBClassifier(n_estimators=3, n_jobs=1, **arguments).fit(X, y)
     with ZipFile(io.BytesIO(), "w") as archive:
         encoded = json.dumps(StateWriter(archive).encode(model))
-        loaded = StateReader(archive, {}, (), FORMAT_VERSION).decode(json.loads(encoded))
+        loaded = StateReader(archive, (), FORMAT_VERSION).decode(json.loads(encoded))
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
 
 

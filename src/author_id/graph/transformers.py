@@ -102,8 +102,6 @@ def _complete_cleaner_output(spec: ComponentSpec, before: pd.DataFrame, after: A
 
 
 def _has_same_documents(before: pd.DataFrame, after: Any) -> bool:
-    if after is before:
-        return True
     if not (isinstance(after, pd.DataFrame) and "document" in after and "text" in after):
         return False
     ids_before, ids_after = before["document"].array, after["document"].array

@@ -9,8 +9,6 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 from zipfile import ZIP_DEFLATED, ZIP_ZSTANDARD, BadZipFile, ZipFile
 
-import numpy as np
-
 from author_id.attribution.model import FittedPipeline
 from author_id.errors import UserError
 from author_id.graph.plan import Plan
@@ -28,7 +26,14 @@ _ZIP_ERRORS = (BadZipFile, OSError, EOFError, NotImplementedError, zlib.error, Z
 _FORMAT_ERRORS = (*_ZIP_ERRORS, LookupError, ValueError, TypeError, AttributeError)
 _ENCRYPTED_FLAG = 0x1
 _STATE_KEYS = ("fitted", "ensemble", "open_set", "verifier")
-_METADATA_KEYS = ("classes", "arguments")
+_METADATA_KEYS = ("classes", "arguments", "format")
+_NOT_A_MODEL = (
+    "is a verifier, not an attribution model; use it with `author-id verify` or Verifier.load."
+)
+_NOT_A_VERIFIER = (
+    "is an attribution model, not a verifier; create one with "
+    "`author-id verify --reference PATH --save-model FILE`."
+)
 
 
 def save_model(path: Location, model: FittedPipeline, metadata: Mapping[str, Any] = {}) -> None:
@@ -47,14 +52,8 @@ def save_model(path: Location, model: FittedPipeline, metadata: Mapping[str, Any
 def load_model(
     path: Location, trust: Collection[str] = ()
 ) -> tuple[FittedPipeline, dict[str, Any]]:
-    """Return the model at `path` and the metadata that it was saved with."""
-    with _open_archive(path) as (archive, manifest):
-        if "verifier" in manifest:
-            raise UserError(
-                f"{path} is a verifier, not an attribution model; use it with `author-id verify` "
-                "or Verifier.load."
-            )
-        reader = _create_reader(archive, manifest, trust)
+    """Return the model at `path`, and its metadata and `format`."""
+    with _open_archive(path, trust, is_verifier=False) as (manifest, reader):
         model = FittedPipeline(
             Plan.model_validate(manifest["configuration"]),
             {name: reader.decode(component) for name, component in manifest["fitted"].items()},
@@ -68,8 +67,8 @@ def load_model(
 
 def read_format_version(path: Location) -> int:
     """Return the format of the archive at `path`."""
-    with _open_archive(path) as (_, manifest):
-        return int(manifest["format"])
+    with open_input(path) as stream, ZipFile(stream) as archive:
+        return _read_manifest(archive, path)["format"]
 
 
 def save_verifier(
@@ -83,14 +82,8 @@ def save_verifier(
 def load_verifier(
     path: Location, trust: Collection[str] = ()
 ) -> tuple[FittedVerifier, dict[str, Any]]:
-    """Return the verifier at `path` and the metadata that it was saved with."""
-    with _open_archive(path) as (archive, manifest):
-        if "ensemble" in manifest:
-            raise UserError(
-                f"{path} is an attribution model, not a verifier; create one with "
-                "`author-id verify --reference PATH --save-model FILE`."
-            )
-        reader = _create_reader(archive, manifest, trust)
+    """Return the verifier at `path`, and its metadata and `format`."""
+    with _open_archive(path, trust, is_verifier=True) as (manifest, reader):
         verifier = reader.decode(manifest["verifier"])
         verifier.validate_components()
         return verifier, _select_metadata(manifest)
@@ -107,11 +100,11 @@ def _create_archive(
     ):
         writer = StateWriter(archive)
         manifest = {
+            **_select_metadata(metadata),
             "product": _PRODUCT,
             "format": FORMAT_VERSION,
             "written_by": version(_PRODUCT),
             "libraries": writer.library_versions,
-            **_select_metadata(metadata),
         }
         yield manifest, writer
         manifest["code"] = hash_custom_code(writer.import_paths)
@@ -120,11 +113,22 @@ def _create_archive(
 
 
 @contextmanager
-def _open_archive(path: Location) -> Iterator[tuple[ZipFile, dict[str, Any]]]:
-    """Yield the archive and its manifest, and report errors in reading them as UserError."""
+def _open_archive(
+    path: Location, trust: Collection[str], is_verifier: bool
+) -> Iterator[tuple[dict[str, Any], StateReader]]:
+    """Yield the manifest and a reader of its values; report errors in reading as UserError."""
+    # `--params` cannot pass a list, so a string holds entries that are separated by spaces.
+    trust = trust.split() if isinstance(trust, str) else trust
     try:
         with open_input(path) as stream, ZipFile(stream) as archive:
-            yield archive, _read_manifest(archive, path)
+            manifest = _read_manifest(archive, path)
+            if ("verifier" in manifest) != is_verifier:
+                raise UserError(f"{path} {_NOT_A_VERIFIER if is_verifier else _NOT_A_MODEL}")
+            paths = set(iter_import_paths([manifest.get(key) for key in _STATE_KEYS], archive))
+            validate_trusted(paths, trust)
+            # Formats 1 and 2 have no hashes.
+            reject_changed_code(paths, manifest.get("code", {}), trust)
+            yield manifest, StateReader(archive, paths, manifest["format"])
     except (FileNotFoundError, IsADirectoryError) as error:
         raise UserError(f"There is no model file {path}; check the path.") from error
     except PermissionError as error:
@@ -133,19 +137,6 @@ def _open_archive(path: Location) -> Iterator[tuple[ZipFile, dict[str, Any]]]:
         raise
     except _FORMAT_ERRORS as error:
         raise UserError(_format_damage_message(path)) from error
-
-
-def _create_reader(
-    archive: ZipFile, manifest: Mapping[str, Any], trust: Collection[str]
-) -> StateReader:
-    """Return a reader, once all code that the archive imports is trusted and unchanged."""
-    # `--params` cannot pass a list, so a string holds entries that are separated by spaces.
-    trust = trust.split() if isinstance(trust, str) else trust
-    paths = set(iter_import_paths([manifest.get(key) for key in _STATE_KEYS], archive))
-    validate_trusted(paths, trust)
-    # Formats 1 and 2 have no hashes.
-    reject_changed_code(paths, manifest.get("code", {}), trust)
-    return StateReader(archive, _read_arrays(archive), paths, manifest["format"])
 
 
 def _select_metadata(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -171,19 +162,3 @@ def _read_manifest(archive: ZipFile, path: Location) -> dict[str, Any]:
             f"{FORMAT_VERSION}; upgrade author-id to open it."
         )
     return manifest
-
-
-def _read_arrays(archive: ZipFile) -> dict[str, np.ndarray]:
-    arrays = {}
-    for name in archive.namelist():
-        if name.endswith(".npy"):
-            with archive.open(name) as stream:
-                try:
-                    arrays[name] = np.lib.format.read_array(stream, allow_pickle=False)
-                finally:
-                    # zipfile compares the CRC only at the end of a member. A mismatch also
-                    # replaces any error that NumPy raised for a corrupt header.
-                    trailing_bytes = stream.read()
-            if trailing_bytes:
-                raise ValueError(f"{name} has {len(trailing_bytes)} bytes after its array.")
-    return arrays

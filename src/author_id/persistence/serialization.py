@@ -125,7 +125,6 @@ class StateReader:
     """
 
     archive: ZipFile
-    arrays: dict[str, np.ndarray]
     trusted_paths: Collection[str]
     format_version: int
 
@@ -143,7 +142,7 @@ class StateReader:
                 keys, values = self.decode(value["keys"]), self.decode(value["values"])
                 return dict(zip(keys, values, strict=True))
             case "array":
-                return self.arrays[value["file"]]
+                return self._read_array(value["file"])
             case "csr" | "csc" as layout:
                 value_type = sparse.csr_array if layout == "csr" else sparse.csc_array
                 data, indices, offsets = self.decode(value["parts"])
@@ -167,6 +166,15 @@ class StateReader:
             case "skops":
                 return self._decode_skops(self.archive.read(value["file"]))
         raise ValueError(f"unknown value type {value[_TYPE_KEY]!r}")
+
+    def _read_array(self, name: str) -> np.ndarray:
+        with self.archive.open(name) as stream:
+            try:
+                return np.lib.format.read_array(stream, allow_pickle=False)
+            finally:
+                # zipfile compares the CRC only at the end of a member. A mismatch also replaces
+                # any error that NumPy raised for a corrupt header.
+                check_state(not stream.read(), f"no bytes after the array in {name}")
 
     def _decode_component(self, name: str, state: dict[str, Any]) -> Component:
         if name not in BUILT_IN_COMPONENTS and "." not in name:

@@ -13,6 +13,7 @@ import torch
 from author_id.errors import UserError
 from author_id.features.blank_vectors import BlankVectors
 from author_id.features.embedded import EmbeddedTokens
+from author_id.graph.specs import ComponentSpec
 from author_id.models.neural.networks import DenseNetwork, EmbeddingBag, Recurrent, TextCNN
 from author_id.text.tokens import Tokens
 
@@ -116,14 +117,19 @@ def test_unseen_word_retains_initial_vector():
 @pytest.mark.parametrize(
     ("network", "X", "message"),
     [
-        (Recurrent(cell="rnn"), embed_rows(generate_ragged_rows(4)), "'lstm', 'gru'"),
         (Recurrent(), np.eye(4), "requires word vectors"),
         (DenseNetwork(), embed_rows(generate_ragged_rows(4)), "requires a matrix"),
         (DenseNetwork(dropout=[0.1]), np.eye(4), "2 `hidden` layers but 1 `dropout`"),
-        (DenseNetwork(epochs=0), np.eye(4), "`epochs: 0`"),
         (DenseNetwork(), np.full((4, 2), np.nan), "is not finite"),
     ],
 )
 def test_fit_rejects_invalid_arguments_and_input(network, X, message):
     with pytest.raises(UserError, match=message):
         network.fit(X, np.array([0, 1, 0, 1]))
+
+
+@pytest.mark.parametrize("arguments", [{"cell": "rnn"}, {"epochs": 0}, {"batch_size": 0}])
+def test_spec_rejects_invalid_arguments(arguments):
+    spec = {"class": "author_id.models.neural.networks.Recurrent", "args": arguments}
+    with pytest.raises(UserError, match=f"{next(iter(arguments))} is "):
+        ComponentSpec.model_validate(spec).build()

@@ -9,7 +9,7 @@ import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import nn
 
-from author_id.errors import UserError, format_names
+from author_id.errors import UserError
 from author_id.features.embedded import FIRST_WORD, OUT_OF_VOCABULARY, EmbeddedTokens
 from author_id.models.neural import layers
 from author_id.models.neural.batches import Inputs, MatrixInputs, TokenInputs
@@ -167,8 +167,6 @@ class Recurrent(TokenNetwork):
     learning_rate: PositiveFloat = 0.001
 
     def _build_encoder(self, embedding_size: int) -> tuple[nn.Module, int]:
-        if self.cell not in _CELLS:
-            raise UserError(f"`cell` must be one of {format_names(_CELLS)}; got {self.cell!r}.")
         directions = [
             _CELLS[self.cell](embedding_size, self.units, self.depth, batch_first=True)
             for _ in range(2 if self.bidirectional else 1)

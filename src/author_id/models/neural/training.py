@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LambdaLR
@@ -49,10 +50,10 @@ class Network(Member):
         losses_: The validation loss of each epoch.
     """
 
-    epochs: int = 30
+    epochs: PositiveInt = 30
     patience: int = 3
     stopping_folds: int | None = 10
-    batch_size: int = 64
+    batch_size: PositiveInt = 64
     learning_rate: float = 0.003
     length_percentile: float = 95
     seed: int = 0
@@ -67,7 +68,6 @@ class Network(Member):
         return True
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        self._validate_arguments()
         self._clear_caches()
         self.n_labels_ = int(y.max()) + 1
         splits = make_inner_splits(y, groups, self.stopping_folds) if self.stopping_folds else []
@@ -159,11 +159,6 @@ class Network(Member):
         check_state(actual == expected, "the shapes and dtypes of the network's parameters")
         module.load_state_dict({name: torch.tensor(array) for name, array in self.weights_.items()})
         return module.to(self._device).eval()
-
-    def _validate_arguments(self) -> None:
-        for name in ("epochs", "batch_size"):
-            if (value := getattr(self, name)) < 1:
-                raise UserError(f"{self._display_name} has `{name}: {value}`; set it to 1 or more.")
 
     def _train_module(
         self,

@@ -47,8 +47,8 @@ class CausalModel(Pretrained):
     rank: PositiveInt = 32
     most_labels: PositiveInt = 10
     training_tokens: PositiveInt = 1_000_000
-    epochs: int = 1
-    batch_size: int = 16
+    epochs: PositiveInt = 1
+    batch_size: PositiveInt = 16
     learning_rate: float = 0.003
 
     _auto_class: ClassVar[Any] = AutoModelForCausalLM

@@ -17,7 +17,6 @@ from author_id.errors import UserError, format_names
 from author_id.utils.progress import start_task
 
 _WEIGHTS_FILE = "model.safetensors"
-_REQUIRED_FILES = ("config.json", "tokenizer.json", _WEIGHTS_FILE)
 # Eager attention is the fastest on short texts. Setting it also overrides a configuration that
 # requests a kernel from the Hub.
 _LOAD_OPTIONS = {"trust_remote_code": False, "attn_implementation": "eager", "dtype": torch.float32}
@@ -31,7 +30,9 @@ def read_checkpoint(
     `parameter_name` is the parameter that holds `name`.
     """
     with _open_checkpoint(name, parameter_name) as source:
-        revision = _resolve_revision(source)
+        directory = _fetch_file(source, "config.json").parent
+        # In the Hub's cache, the directory is named after the commit.
+        revision = directory.name if directory.parent.name == "snapshots" else None
         config = _read_json_text(source, "config.json", revision)
         tokenizer = _read_json_text(source, "tokenizer.json", revision)
         model, loading_info = auto_class.from_pretrained(
@@ -112,12 +113,6 @@ def _has_all_weights(directory: Path) -> bool:
     return False
 
 
-def _resolve_revision(source: str) -> str | None:
-    """Return the Hub commit hash of `source`, or None for a directory outside the Hub's cache."""
-    directory = _fetch_file(source, "config.json").parent
-    return directory.name if directory.parent.name == "snapshots" else None
-
-
 def _fetch_file(source: str, file: str, revision: str | None = None) -> Path:
     path = cached_file(source, file, revision=revision)
     if path is None:
@@ -162,7 +157,7 @@ def _open_checkpoint(name: str, parameter_name: str) -> Iterator[str]:
 
 
 def _format_load_error(name: str, parameter_name: str, directory: Path | None) -> str:
-    files = "{}, {} and {}".format(*_REQUIRED_FILES)
+    files = f"config.json, tokenizer.json and {_WEIGHTS_FILE}"
     if directory:
         return (
             f"The directory {str(directory)!r} contains no readable model; "

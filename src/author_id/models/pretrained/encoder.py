@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
 
@@ -21,8 +22,8 @@ class Encoder(Pretrained):
 
     english_model: str = "FacebookAI/roberta-base"
     multilingual_model: str | None = "FacebookAI/xlm-roberta-base"
-    epochs: int = 2
-    batch_size: int = 32
+    epochs: PositiveInt = 2
+    batch_size: PositiveInt = 32
     learning_rate: float = 6e-5
 
     _auto_class: ClassVar[Any] = AutoModel

@@ -1,9 +1,11 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from zipfile import ZipFile
 
 import pytest
 
@@ -23,8 +25,17 @@ def test_installed_package_runs_sample_in_empty_directory(source, tmp_path):
         tmp_path / "empty",
     )
     if source == "wheel":
-        run_pip("wheel", "--no-deps", "--wheel-dir", tmp_path, PROJECT)
+        project = tmp_path / "project"
+        for name in ("src", "conf"):
+            shutil.copytree(
+                PROJECT / name, project / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        for path in [PROJECT / "pyproject.toml", PROJECT / "README.md", *PROJECT.glob("LICEN*")]:
+            shutil.copy(path, project)
+        (project / "src" / "my_features.py").write_text("RATE = 1")
+        run_pip("wheel", "--no-deps", "--wheel-dir", tmp_path, project)
         (package,) = tmp_path.glob("*.whl")
+        assert "my_features.py" in ZipFile(package).namelist()
     venv.create(venv_directory)
     run_pip("--python", venv_directory, "install", "--no-deps", package)
     # This reuses the installed libraries, but not their editable link to the checkout.

@@ -39,25 +39,19 @@ def test_the_metrics_are_those_of_the_written_tables(corpus, trained):
     assert all(model.keys() == {"cv", "test"} for model in metrics["models"].values())
 
 
-def test_stages_run_separately_and_ground_truth_does_not_affect_submission(
-    corpus, trained, tmp_path
-):
+def test_separate_stages_and_predict_match_a_complete_run_with_answers(corpus, tmp_path):
+    params = {**get_input_paths(corpus), "preset": "word_lm"}
     for stage in STAGES:
-        run_kedro(stage, **get_input_paths(corpus), data_dir=tmp_path)
-    staged, complete = (
-        get_latest_version(directory, "submission.csv").read_text()
-        for directory in (tmp_path, trained)
-    )
-    assert staged == complete
+        run_kedro(stage, **params, data_dir=tmp_path / "staged")
+    options = {"to_outputs": ["submission"]}
+    answers = corpus / "answers.csv"
+    run_kedro(options=options, **params, answers=answers, data_dir=tmp_path / "complete")
+    staged, complete = (read_output(tmp_path / x, "submission.csv") for x in ("staged", "complete"))
+    assert staged.equals(complete)
 
-
-def test_without_a_test_input_the_run_trains_and_evaluates(corpus, tmp_path):
-    run_kedro(train=corpus / "train.csv", data_dir=tmp_path)
-    assert json.loads(get_latest_version(tmp_path, "metrics.json").read_text())[
-        "ensemble"
-    ].keys() == {"cv"}
-    assert get_latest_version(tmp_path, "model.zip").exists()
-    assert not list(tmp_path.glob("*/submission.csv"))
+    run_kedro("predict", test=corpus / "test.csv", data_dir=tmp_path / "staged")
+    predictions = read_output(tmp_path / "staged", "predictions.csv")
+    np.testing.assert_allclose(predictions.filter(regex="^p_"), staged.iloc[:, 1:], atol=1e-6)
 
 
 def test_the_sample_submission_sets_the_order_and_a_fold_column_is_honoured(tmp_path):
@@ -67,24 +61,15 @@ def test_the_sample_submission_sets_the_order_and_a_fold_column_is_honoured(tmp_
     test[["Key", "text"]].to_csv(tmp_path / "test.csv", index=False)
     sample = test[["Key"]].assign(town=0.3, coast=0.3, field=0.4)
     sample.to_csv(tmp_path / "sample_submission.csv", index=False)
-    run_kedro(**get_input_paths(tmp_path), data_dir=tmp_path / "data")
+    params = {**get_input_paths(tmp_path), "preset": "word_bayes", "data_dir": tmp_path / "data"}
+    run_kedro(options={"to_outputs": ["submission"]}, **params)
     submission = read_output(tmp_path / "data", "submission.csv")
     assert list(submission) == ["Key", "town", "coast", "field"]
     targets = pd.read_parquet(get_latest_version(tmp_path / "data", "targets.parquet"))
     assert targets["fold"].tolist() == [0] * 60 + [1] * 60
 
 
-def test_the_predict_pipeline_gives_the_submissions_probabilities(corpus, tmp_path):
-    run_kedro(**get_input_paths(corpus), preset="word_lm", data_dir=tmp_path)
-    run_kedro("predict", test=corpus / "test.csv", data_dir=tmp_path)
-    predictions, submission = (
-        read_output(tmp_path, "predictions.csv"),
-        read_output(tmp_path, "submission.csv"),
-    )
-    np.testing.assert_allclose(predictions.filter(like="p_"), submission.iloc[:, 1:], atol=1e-6)
-
-
-def test_all_models_are_ranked_on_blend_fold(tmp_path):
+def test_without_a_test_input_all_models_are_ranked_on_the_blend_fold(tmp_path):
     generate_corpus(2100, words=8).to_csv(tmp_path / "train.csv", index=False)
     run_kedro(
         train=tmp_path / "train.csv",
@@ -96,6 +81,9 @@ def test_all_models_are_ranked_on_blend_fold(tmp_path):
     metrics = json.loads(get_latest_version(tmp_path, "metrics.json").read_text())
     sizes = {each["cv"]["n_rows"] for each in [metrics["ensemble"], *metrics["models"].values()]}
     assert sizes == {420}
+    assert metrics["ensemble"].keys() == {"cv"}
+    assert get_latest_version(tmp_path, "model.zip").exists()
+    assert not list(tmp_path.glob("*/submission.csv"))
 
 
 def test_node_outputs_are_versioned():

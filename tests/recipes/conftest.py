@@ -14,3 +14,9 @@ def vector_file(tmp_path_factory):
     lines = [" ".join([word, *map(str, row)]) for word, row in zip(words, table, strict=True)]
     path.write_text("\n".join(lines), encoding="utf-8")
     return str(path)
+
+
+@pytest.fixture(autouse=True)
+def use_one_thread(monkeypatch):
+    """Small models spend more time synchronising threads than computing."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")

@@ -36,7 +36,6 @@ def generate_korean(seed):
 CORPORA = {
     "three_labels": generate_three_labels,
     "two_labels": generate_two_labels,
-    "tiny": generate_tiny,
     "korean": generate_korean,
 }
 

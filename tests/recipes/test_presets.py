@@ -15,6 +15,7 @@ from tests.recipes.corpora import (
     CORPORA,
     generate_korean,
     generate_three_labels,
+    generate_tiny,
     write_named_corpus,
 )
 from tests.support import PROJECT, get_latest_version, invoke_cli, run_kedro
@@ -23,6 +24,9 @@ pytest.importorskip("gensim")
 
 # Reduced model sizes; one slow case runs the default sizes.
 SMALL_MODEL_PARAMS = {
+    "training.fold_count": 2,
+    "features.word2vec.args.size": 32,
+    "features.fasttext.args.size": 32,
     "models.text_cnn.args": {"epochs": 3, "filters": 8},
     "models.mlp_fasttext.args": {"hidden": [16], "learning_rate": 0.03, "max_epochs": 8},
     "models.logistic_svd_tuned.grid": {"components": [4], "C": [1.0]},
@@ -47,13 +51,17 @@ def preset(request):
     return request.param
 
 
+def get_vector_params(preset, vector_file):
+    return {"pretrained_vectors": vector_file if preset == "classic" else None}
+
+
 def score_members(model, texts):
     table = pd.DataFrame({"document": texts.index.astype(str), "text": texts})
     return model.chain_.score_members(model.chain_.clean_documents(table))
 
 
 def fit_and_reload(model, generate, directory):
-    """Assert that saving and loading preserves all scores; return the member names."""
+    """Assert that saving and loading preserves all scores."""
     train = generate(0)
     model.fit(train["text"], train["author"]).save(directory / "model.zip")
     loaded = Attributor.load(directory / "model.zip")
@@ -63,43 +71,45 @@ def fit_and_reload(model, generate, directory):
         assert np.isfinite(scores).all(), name
         np.testing.assert_array_equal(loaded_scores[name], scores, err_msg=name)
     np.testing.assert_array_equal(loaded.predict_proba(texts), model.predict_proba(texts))
-    return set(expected_scores)
 
 
-def generate_cases():
-    """Yield each corpus with small models, and the tiny corpus with the default sizes."""
-    slow = pytest.mark.slow
-    yield pytest.param("three_labels", SMALL_MODEL_PARAMS, id="three_labels")
-    yield pytest.param("tiny", SMALL_MODEL_PARAMS, id="tiny")
-    yield pytest.param("two_labels", SMALL_MODEL_PARAMS, id="two_labels", marks=slow)
-    yield pytest.param("korean", SMALL_MODEL_PARAMS, id="korean", marks=slow)
-    yield pytest.param("tiny", {}, id="tiny-full-size", marks=slow)
+def run_preset(preset, generate, params, directory):
+    """Run Kedro without the report; return the saved model, which must match the submission."""
+    options = {"to_outputs": ["submission", "saved_model"]}
+    paths = write_named_corpus(directory, generate)
+    run_kedro(options=options, preset=preset, data_dir=directory, **paths, **unflatten_keys(params))
+    model = Attributor.load(get_latest_version(directory, "model.zip"))
+    submission = pd.read_csv(get_latest_version(directory, "submission.csv"))[model.classes_]
+    np.testing.assert_allclose(submission, model.predict_proba(generate(1)["text"]), atol=1e-5)
+    return model
 
 
-@pytest.mark.parametrize(("corpus", "sizes"), list(generate_cases()))
-def test_recipe_learns_reloads_and_matches_between_api_and_kedro(
-    preset, corpus, sizes, vector_file, tmp_path
+@pytest.mark.parametrize(
+    "corpus",
+    ["three_labels", *(pytest.param(x, marks=pytest.mark.slow) for x in ("two_labels", "korean"))],
+)
+def test_every_recipe_learns(preset, corpus, vector_file, tmp_path):
+    params = {**SMALL_MODEL_PARAMS, **get_vector_params(preset, vector_file)}
+    model, test = run_preset(preset, CORPORA[corpus], params, tmp_path), CORPORA[corpus](1)
+    accuracies = {
+        name: np.mean(model.classes_[scores[:, :, 0].argmax(axis=1)] == test["author"])
+        for name, scores in score_members(model, test["text"]).items()
+    }
+    assert accuracies.keys() == set(Configuration(env="base")["parameters"]["presets"][preset])
+    assert {name: accuracy for name, accuracy in accuracies.items() if accuracy < 0.8} == {}
+
+
+@pytest.mark.parametrize(
+    "sizes", [SMALL_MODEL_PARAMS, pytest.param({}, marks=pytest.mark.slow)], ids=["small", "full"]
+)
+def test_tiny_corpus_reloads_and_matches_between_api_and_kedro(
+    preset, sizes, vector_file, tmp_path
 ):
-    generate, test = CORPORA[corpus], CORPORA[corpus](1)
-    params = {**sizes, "pretrained_vectors": vector_file if preset == "classic" else None}
-    model = Attributor(preset, "base", params)
-    members = fit_and_reload(model, generate, tmp_path)
-    assert members == set(Configuration(env="base")["parameters"]["presets"][preset])
-
-    run_kedro(
-        preset=preset,
-        data_dir=tmp_path,
-        **write_named_corpus(tmp_path, generate),
-        **unflatten_keys(params),
-    )
-    submission = pd.read_csv(get_latest_version(tmp_path, "submission.csv"))[model.classes_]
-    np.testing.assert_allclose(submission, model.predict_proba(test["text"]), atol=1e-5)
-    saved = Attributor.load(get_latest_version(tmp_path, "model.zip"))
-    np.testing.assert_allclose(submission, saved.predict_proba(test["text"]), atol=1e-5)
-    if corpus != "tiny":
-        metrics = json.loads(get_latest_version(tmp_path, "metrics.json").read_text())["models"]
-        accuracies = {name: metrics[name]["test"]["accuracy"] for name in members}
-        assert {name: accuracy for name, accuracy in accuracies.items() if accuracy < 0.8} == {}
+    params = {**sizes, **get_vector_params(preset, vector_file)}
+    model, texts = Attributor(preset, "base", params), generate_tiny(1)["text"]
+    fit_and_reload(model, generate_tiny, tmp_path)
+    saved = run_preset(preset, generate_tiny, params, tmp_path)
+    np.testing.assert_allclose(saved.predict_proba(texts), model.predict_proba(texts), atol=1e-5)
 
 
 def test_networks_use_pretrained_vectors(vector_file, tmp_path):
@@ -117,7 +127,8 @@ def test_petitions_environment_tokenizes_morphemes_and_nouns(tmp_path):
     columns["count"] = table["author"].map({"바다": "2,127", "도시": "3"})
     columns.to_csv(tmp_path / "petitions.csv", index=False)
     paths = {"train": tmp_path / "petitions.csv", "data_dir": tmp_path}
-    run_kedro(env="petitions", preset="text_cnn", **paths, **unflatten_keys(SMALL_MODEL_PARAMS))
+    params = {"preset": "text_cnn", **paths, **unflatten_keys(SMALL_MODEL_PARAMS)}
+    run_kedro(env="petitions", options={"to_outputs": ["saved_model"]}, **params)
 
     model = Attributor.load(get_latest_version(tmp_path, "model.zip"))
     words = model.chain_.fitted["korean_vectors"].words_
@@ -183,7 +194,8 @@ def test_classic_preset_imports_no_extra_except_gensim():
     script = """if True:
         import sys
         from author_id import Attributor
-        Attributor("classic", "base").fit(["sea gull", "sea", "old lamp", "lamp"], [0, 0, 1, 1])
+        model = Attributor("classic", "base", {"training.fold_count": 2})
+        model.fit(["sea gull", "sea", "old lamp", "lamp"], [0, 0, 1, 1])
         print(sorted({"torch", "kiwipiepy", "gensim"} & set(sys.modules)))
     """
     output = subprocess.check_output([sys.executable, "-c", script], cwd=PROJECT, text=True)

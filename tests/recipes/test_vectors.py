@@ -12,7 +12,14 @@ KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 def data_dir(corpus, tmp_path_factory):
     directory = tmp_path_factory.mktemp("vectors")
     presets = {"both": ["svm_word2vec", "svm_fasttext"]}
-    run_kedro(train=corpus / "train.csv", data_dir=directory, preset="both", presets=presets)
+    run_kedro(
+        options={"to_outputs": ["saved_model"]},
+        train=corpus / "train.csv",
+        data_dir=directory,
+        preset="both",
+        presets=presets,
+        features={name: {"args": {"size": 16}} for name in ("word2vec", "fasttext")},
+    )
     return directory
 
 

@@ -1,4 +1,8 @@
-"""The choice of device and precision, with mocked hardware queries."""
+"""The effects of PyTorch's runtime settings, on the hardware that runs the tests."""
+
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -6,40 +10,64 @@ pytest.importorskip("torch")
 
 import torch
 
-from author_id.models.neural.networks import EmbeddingBag
-from author_id.models.neural.runtime import enable_autocast, get_compute_dtype, get_device
+from author_id.models.neural.runtime import (
+    enable_autocast,
+    get_compute_dtype,
+    get_device,
+    isolate_torch_state,
+)
 
+# Prints the policy at the first import of PyTorch, which is when OpenMP reads it.
+WAIT_POLICY_SCRIPT = """
+import os, sys
 
-def mock_hardware(monkeypatch, has_cuda, has_mps, capabilities):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: has_cuda)
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: True)
-    monkeypatch.setattr(torch.mps, "is_available", lambda: has_mps)
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+def exit_at_torch_import(event, arguments):
+    if event == "import" and arguments[0] == "torch":
+        print(os.environ.get("OMP_WAIT_POLICY"), flush=True)
+        os._exit(0)
+
+sys.addaudithook(exit_at_torch_import)
+__import__(sys.argv[1])
+"""
 
 
 @pytest.mark.parametrize(
-    ("has_cuda", "has_mps", "capabilities", "device_type", "dtype"),
+    ("module", "policy", "expected"),
     [
-        (True, False, {"avx512_bf16": False}, "cuda", torch.bfloat16),
-        (False, True, {"bf16": True}, "mps", torch.float32),
-        (False, False, {"avx512_bf16": True}, "cpu", torch.bfloat16),
-        (False, False, {"avx512_bf16": False}, "cpu", torch.float32),
-        (False, False, {"neon": True}, "cpu", torch.float32),
+        ("neural.networks", None, "PASSIVE"),
+        ("pretrained.checkpoints", None, "PASSIVE"),
+        ("neural.networks", "ACTIVE", "ACTIVE"),
     ],
 )
-def test_device_and_dtype_follow_hardware(
-    has_cuda, has_mps, capabilities, device_type, dtype, monkeypatch
-):
-    mock_hardware(monkeypatch, has_cuda, has_mps, capabilities)
-    assert (get_device().type, get_compute_dtype()) == (device_type, dtype)
+def test_idle_threads_sleep_unless_the_user_sets_a_policy(module, policy, expected):
+    environment = {**os.environ, "OMP_WAIT_POLICY": policy}
+    if policy is None:
+        del environment["OMP_WAIT_POLICY"]
+    command = [sys.executable, "-c", WAIT_POLICY_SCRIPT, f"author_id.models.{module}"]
+    assert subprocess.check_output(command, env=environment, text=True).strip() == expected
 
 
-def test_autocast_is_disabled_on_mps(monkeypatch):
-    mock_hardware(monkeypatch, False, True, {})
+@pytest.mark.parametrize("has_bfloat16", [False, True])
+def test_cpu_computes_in_bfloat16_only_with_native_instructions(has_bfloat16, monkeypatch):
+    if get_device().type != "cpu":
+        pytest.skip("needs a machine without a GPU")
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bfloat16})
     with enable_autocast():
-        assert not torch.is_autocast_enabled("mps")
+        product = torch.ones(2, 2) @ torch.ones(2, 2)
+    assert product.dtype == get_compute_dtype()
+    assert product.dtype == (torch.bfloat16 if has_bfloat16 else torch.float32)
 
 
-def test_network_with_sparse_gradients_avoids_mps(monkeypatch):
-    mock_hardware(monkeypatch, False, True, {})
-    assert EmbeddingBag()._device.type == "cpu"
+def test_mps_computes_in_float32_and_is_not_used_for_sparse_gradients(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.mps, "is_available", lambda: True)
+    assert (get_device().type, get_compute_dtype()) == ("mps", torch.float32)
+    assert get_device(allow_mps=False).type == "cpu"
+
+
+def test_thread_limit_applies_and_is_restored(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    thread_count = torch.get_num_threads()
+    with isolate_torch_state(seed=0):
+        assert torch.get_num_threads() == 1
+    assert torch.get_num_threads() == thread_count

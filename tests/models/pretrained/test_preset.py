@@ -24,7 +24,7 @@ from tests.support import generate_corpus, get_latest_version, invoke_cli
 @pytest.fixture
 def params(tmp_path):
     words = sorted(set(" ".join(generate_corpus(200)["text"]).replace(".", " .").split()))
-    settings = {}
+    settings = {"presets.fast": ["word_lm"], "training.fold_count": 3}
     for name, model_type in {"encoder": "roberta", "causal_lm": "llama"}.items():
         directory = write_model(tmp_path / "models" / name, model_type, words)
         args = {"english_model": directory, "learning_rate": 0.01, "epochs": 2}
@@ -93,7 +93,7 @@ def test_blend_uses_scores_from_before_training_continues(params, monkeypatch):
     ]
     assert np.array_equal(*blend_weights)
     for name in ("encoder", "causal_lm"):
-        assert stopped.chain_.fitted[name].passage_count_ == 240
+        assert stopped.chain_.fitted[name].passage_count_ == 200
         assert continued.chain_.fitted[name].passage_count_ == 300
     assert not np.allclose(continued.predict_proba(test_texts), stopped.predict_proba(test_texts))
 

@@ -55,6 +55,7 @@ from author_id.utils.redaction import redact_location
     help="The length of Zeta's segments.  [default: up to 2000]",
 )
 @click.option("--max-texts", type=POSITIVE_INTEGER, help="Select this many texts at random.")
+@click.option("--large-tables", is_flag=True, help="Also write tables of over 50 MB.")
 @options.encoding
 @options.params
 def explore(
@@ -66,6 +67,7 @@ def explore(
     from author_id.io.options import InputOptions
     from author_id.io.output.writing import write_directory
     from author_id.pipelines.explore.pipeline import build_steps
+    from author_id.report.exploration_files import OMISSION_NOTE
     from author_id.utils.diagnostics import get_notes
 
     input_parameters = options.get_input_parameters(options.merge_options(params, encoding))
@@ -78,6 +80,8 @@ def explore(
 
     write_directory(output_dir, files)
     print_notes(*get_notes(samples))
+    for name in sorted({"distances.csv", "frequencies.csv"} - files.keys()):
+        print_notes(OMISSION_NOTE.format(name))
     click.echo(
         f"{summary['method']}: {summary['text_count']:,} texts in "
         f"{summary['cluster_count']:,} cluster(s)."

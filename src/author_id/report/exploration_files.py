@@ -5,7 +5,7 @@ from itertools import batched
 import numpy as np
 import pandas as pd
 
-from author_id.exploration.clustering import REPLICATE_COUNT, compute_adjusted_rand_index
+from author_id.exploration.clustering import choose_replicate_count
 from author_id.exploration.parameters import Distance
 from author_id.exploration.trees import format_newick
 from author_id.io.output.csv_format import format_csv
@@ -20,6 +20,8 @@ _DISTANCE_NAMES = {
     "burrows": "Burrows's Delta on {:,} words",
 }
 _KEY_WORD_COUNT = 20
+_MAX_TABLE_BYTES, _BYTES_PER_NUMBER, _BYTES_PER_ZERO = 50_000_000, 23, 2
+OMISSION_NOTE = "Omitted {}, which would take over 50 MB; pass --large-tables to write it."
 
 
 def summarise_clusters(
@@ -34,13 +36,14 @@ def summarise_clusters(
     labelled = assignments[assignments["label"] != ""]
     has_peer = labelled["label"].duplicated(keep=False)
     if has_peer.any():
+        # Imported here because every Kedro run imports this module.
+        from sklearn.metrics import adjusted_rand_score
+
         labels = assignments.set_index("id")["label"]
         nearest = neighbours.drop_duplicates("id").set_index("id")["neighbour"].map(labels)
         ids = labelled["id"][has_peer]
         summary["neighbour_accuracy"] = float((nearest[ids] == labels[ids]).mean())
-        summary["adjusted_rand_index"] = compute_adjusted_rand_index(
-            labelled["label"], labelled["cluster"]
-        )
+        summary["adjusted_rand_index"] = adjusted_rand_score(labelled["label"], labelled["cluster"])
     return summary
 
 
@@ -55,6 +58,7 @@ def render_files(
     dendrogram: pd.DataFrame,
     consensus: pd.DataFrame,
     text_map: pd.DataFrame,
+    large_tables: bool = False,
 ) -> dict[str, str]:
     """Return the content of each output file, by name."""
     ids = assignments["id"].tolist()
@@ -63,6 +67,7 @@ def render_files(
         "distances": _add_id_column(pd.DataFrame(distances, columns=ids), ids),
         "frequencies": _add_id_column(frequencies, ids),
     }
+    omitted = [name for name in tables if not large_tables and _is_large(tables[name])]
     charted = {"dendrogram": dendrogram, "consensus": consensus, "text_map": text_map}
     if not zeta.empty:
         tables["zeta"] = charted["zeta"] = zeta
@@ -73,22 +78,31 @@ def render_files(
         "exploration.html",
         summary=summary,
         charts=charts,
-        replicate_count=REPLICATE_COUNT,
+        replicate_count=choose_replicate_count(len(ids)),
         texts=assignments.iloc[dendrogram["position"][: len(ids)].argsort()].to_dict("index"),
         neighbours=[*map(list, batched(neighbour_rows, neighbour_count, strict=True))],
         labels=dict(zip(ids, assignments["label"], strict=True)),
         contrast=zeta.attrs,
         key_words=[] if zeta.empty else _select_key_words(zeta),
-        notes=get_notes(samples),
+        notes=get_notes(samples) + [OMISSION_NOTE.format(f"{name}.csv") for name in omitted],
         removals=get_removals(samples),
     )
     return {
         "report.html": page,
-        **{f"{name}.csv": format_csv(table) for name, table in tables.items()},
+        **{
+            f"{name}.csv": format_csv(table)
+            for name, table in tables.items()
+            if name not in omitted
+        },
         "tree.nwk": format_newick(dendrogram),
         "consensus.nwk": format_newick(consensus),
         **{f"{name}.svg": chart.to_svg() for name, chart in charts.items()},
     }
+
+
+def _is_large(table: pd.DataFrame) -> bool:
+    number_count = np.count_nonzero(table.iloc[:, 1:].to_numpy())
+    return _BYTES_PER_NUMBER * number_count + _BYTES_PER_ZERO * table.size > _MAX_TABLE_BYTES
 
 
 def _add_id_column(table: pd.DataFrame, ids: list[str]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from author_id.corpus.profile import add_profile
 from author_id.errors import UserError
+from author_id.graph.specs import ComponentSpec
 from author_id.text.normalising import Normaliser, normalise_unicode
 from author_id.text.outlines import SurfaceMarks
 from author_id.text.views import SURFACE_COLUMN, Characters, StyleTokens
@@ -92,8 +93,9 @@ def test_typography_mode_is_fixed_at_fit_and_reported():
 
 
 def test_unknown_typography_error_lists_valid_values():
-    with pytest.raises(UserError, match="'auto', 'keep', 'fold'"):
-        normalise_documents("a", typography="flat")
+    spec = {"class": "author_id.text.normalising.Normaliser", "args": {"typography": "flat"}}
+    with pytest.raises(UserError, match="'auto', 'keep' or 'fold'"):
+        ComponentSpec.model_validate(spec).build()
 
 
 @property_settings

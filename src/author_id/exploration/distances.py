@@ -12,7 +12,7 @@ from author_id.features.ngrams import NGramIndex
 from author_id.features.style_vectors import StyleVectors
 from author_id.features.z_scores import compute_moments, compute_z_scores
 from author_id.text.names import NameMasker
-from author_id.text.splitting import is_unspaced_letter, split_characters, split_words
+from author_id.text.splitting import split_characters, split_words
 from author_id.text.tokens import Tokens
 from author_id.utils.parallel import split_row_ranges
 
@@ -52,7 +52,7 @@ def compute_vectors(
         max_features = features or _MAX_VALUES_PER_VIEW // len(samples)
         vectoriser = StyleVectors(min_share=min_share, max_features=max_features)
         masked_texts = NameMasker().fit_transform(samples)["text"]
-        vectors = _compute_style_vectors(split_words(masked_texts), vectoriser)
+        vectors = _compute_style_vectors(masked_texts, vectoriser)
     else:
         mean, std = compute_moments(values := frequencies.to_numpy(), ddof=1)
         vectors = compute_z_scores(values, mean, std)[:, np.isfinite(std)]
@@ -64,29 +64,18 @@ def compute_vectors(
     return vectors
 
 
-def _compute_style_vectors(words: Tokens, vectoriser: StyleVectors) -> np.ndarray:
-    """Vectorise the character and word n-grams of `words`; fit a large corpus on a sample."""
-    # One space after every token also removes an edition's spacing around punctuation.
-    spellings = split_characters(
-        [token if is_unspaced_letter(token) else token + " " for token in words.types]
-    )
-    character_index, word_index = NGramIndex(4), NGramIndex(2)
-
-    def spell_tokens(tokens: Tokens) -> Tokens:
-        rows = [spellings[ids].ids for ids in np.split(tokens.ids, tokens.offsets[1:-1])]
-        return Tokens(np.concatenate(rows), np.cumsum([0, *map(len, rows)]), spellings.types)
-
-    def fit_vectors(tokens: Tokens) -> np.ndarray:
-        characters = character_index.fit_transform(spell_tokens(tokens))
-        return vectoriser.fit_transform((characters, word_index.fit_transform(tokens)))
-
+def _compute_style_vectors(texts: pd.Series, vectoriser: StyleVectors) -> np.ndarray:
+    """Vectorise the character and word n-grams of `texts`; fit a large corpus on a sample."""
+    words, character_index, word_index = split_words(texts), NGramIndex(4), NGramIndex(2)
     fitted_count = max(len(words) * _MAX_FITTED_TOKENS // len(words.ids), _MIN_FITTED_TEXTS)
-    if fitted_count >= len(words):
-        return fit_vectors(words)
-    sample = np.random.default_rng(0).choice(len(words), fitted_count, replace=False)
-    vectors = np.empty((len(words), fit_vectors(words[sample]).shape[1]), np.float32)
+    sample = np.sort(np.random.default_rng(0).permutation(len(words))[:fitted_count])
+    characters = character_index.fit_transform(split_characters(texts.iloc[sample]))
+    vectors = vectoriser.fit_transform((characters, word_index.fit_transform(words[sample])))
+    if len(sample) == len(words):
+        return vectors
+    vectors = np.empty((len(words), vectors.shape[1]), np.float32)
     for rows in split_row_ranges(words.offsets, _BATCH_TOKENS):
-        characters = character_index.transform(spell_tokens(words[rows]))
+        characters = character_index.transform(split_characters(texts.iloc[rows]))
         vectors[rows] = vectoriser.transform((characters, word_index.transform(words[rows])))
     return vectors
 

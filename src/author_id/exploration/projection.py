@@ -86,16 +86,16 @@ def project_distances(assignments: pd.DataFrame, distances: np.ndarray) -> pd.Da
 
 def _group_short_texts(corpus: CorpusCounts) -> np.ndarray:
     """Return each text's group index; consecutive short texts of one label share a group."""
-    lengths, y = corpus.lengths, corpus.y
-    if np.median(lengths) >= _MIN_WORD_COUNT:
-        return np.arange(len(lengths))
-    words_per_group = np.clip(lengths.sum() / _MIN_GROUP_COUNT, 1, _MAX_WORDS_PER_GROUP)
+    is_long, y = corpus.lengths >= _MIN_WORD_COUNT, corpus.y
+    lengths = np.where(is_long, 0, corpus.lengths)
+    words_per_group = np.clip(corpus.lengths.sum() / _MIN_GROUP_COUNT, 1, _MAX_WORDS_PER_GROUP)
     words_per_label = np.bincount(y, lengths)
     group_counts = np.maximum(np.round(words_per_label / words_per_group), 1)
     word_offsets = pd.Series(lengths).groupby(y).cumsum().to_numpy() - lengths
     index_within_label = word_offsets * group_counts[y] // (words_per_label[y] + 1)
     group_offsets = np.cumsum(group_counts) - group_counts
-    return np.unique(group_offsets[y] + index_within_label, return_inverse=True)[1]
+    groups = np.where(is_long, -1 - np.arange(len(y)), group_offsets[y] + index_within_label)
+    return pd.factorize(groups)[0]
 
 
 def _sample_balanced(y: np.ndarray) -> np.ndarray:

@@ -59,8 +59,6 @@ class NGramMatrix(Transformer):
 
     def fit(self, X: NGrams | tuple[NGrams, ...], y: None = None) -> Self:
         inputs = _get_inputs(X)
-        if self.weighting not in _WEIGHTINGS:
-            raise UserError(f"`weighting` must be one of {_WEIGHTINGS}; got {self.weighting!r}.")
         if len(self.orders) != len(inputs) or any(
             max_order > ngrams.order
             for (_, max_order), ngrams in zip(self.orders, inputs, strict=True)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -119,8 +119,14 @@ class WordGrams(Transformer):
         return normalize(counts, copy=False)
 
     def _create_vectoriser(self, vocabulary: list[str] | None) -> CountVectorizer:
-        analyzer = partial(_extract_ngrams, max_order=self.longest)
-        return CountVectorizer(analyzer=analyzer, vocabulary=vocabulary, dtype=np.float32)
+        return CountVectorizer(
+            preprocessor=list,
+            tokenizer=list,
+            token_pattern=None,
+            ngram_range=(1, self.longest),
+            vocabulary=vocabulary,
+            dtype=np.float32,
+        )
 
     @cached_property
     def _vectoriser(self) -> CountVectorizer:
@@ -129,11 +135,3 @@ class WordGrams(Transformer):
 
 def _strip_accents(word: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", word)))
-
-
-def _extract_ngrams(tokens: list[str], max_order: int) -> list[str]:
-    return [
-        " ".join(tokens[start : start + order])
-        for order in range(1, max_order + 1)
-        for start in range(len(tokens) - order + 1)
-    ]

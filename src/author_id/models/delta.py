@@ -11,8 +11,6 @@ from author_id.models.member import Member
 from author_id.utils.array_checks import check_array, check_floats, check_indices, check_state
 from author_id.utils.arrays import normalise_rows
 
-_BATCH_ROW_COUNT = 4096
-
 
 class Delta(Member):
     """Scores each label by the negated distance from a row to the label's mean z-score profile.
@@ -55,20 +53,13 @@ class Delta(Member):
 
     def compute_distances(self, X: Any) -> np.ndarray:
         """Return the distances of shape (rows, labels)."""
-        X = sparse.csr_array(X, dtype=np.float64)
-        starts = range(0, max(X.shape[0], 1), _BATCH_ROW_COUNT)
-        return np.concatenate(
-            [self._compute_batch_distances(X[start : start + _BATCH_ROW_COUNT]) for start in starts]
-        )
-
-    def scores(self, X: Any) -> np.ndarray:
-        return -self.compute_distances(X)[:, :, None].astype(np.float32)
-
-    def _compute_batch_distances(self, X: sparse.csr_array) -> np.ndarray:
-        z_scores = self._compute_z_scores(X)
+        z_scores = self._compute_z_scores(sparse.csr_array(X, dtype=np.float64))
         if self.distance == "burrows":
             return cdist(z_scores, self.profiles_, "cityblock") / max(len(self.columns_), 1)
         return 1 - normalise_rows(z_scores) @ normalise_rows(self.profiles_).T
+
+    def scores(self, X: Any) -> np.ndarray:
+        return -self.compute_distances(X)[:, :, None].astype(np.float32)
 
     def _compute_z_scores(self, X: sparse.csr_array) -> np.ndarray:
         return compute_z_scores(X[:, self.columns_], self.mean_, self.std_)

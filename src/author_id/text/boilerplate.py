@@ -39,7 +39,7 @@ _GUTENBERG_END = re.compile(
     r"|E(?i:ND OF (?:TH(?:E|IS) )?PROJECT GUTENBERG(?:['’]s |(?:-tm)? e-?(?:book|text)))"
     r"|[ *]{0,20}(?:START: FULL LICENSE|THE FULL PROJECT GUTENBERG LICENSE))"
 )
-_LINE_BREAK_OR_MARKER = re.compile(r"[\n\r\[*]")
+_BREAK_OR_MARKER = re.compile(r"[\n\r\[*]")
 _ILLUSTRATION = re.compile(r"\[Illustration[^\[\]]{0,500}\]")
 
 type _Result = tuple[str, dict[str, int]]
@@ -63,56 +63,46 @@ class BoilerplateStripper(Transformer):
     """
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
-        self.fit_transform(X)
-        return self
-
-    def fit_transform(self, X: pd.DataFrame, y: None = None, **resources: object) -> pd.DataFrame:
         self._clear_caches()
-        self.strips_short_texts_ = True
-        texts = get_texts(X, "text")
-        results = [_strip(text) for text in texts]
-        hashes = find_recurring_lines([text for text, _ in results])
+        hashes = find_recurring_lines(get_texts(X, "text"))
         self.recurring_hashes_: np.ndarray | None = np.array(sorted(hashes), np.int64)
-        return self._finish_table(X, texts, results)
+        self.strips_short_texts_ = True
+        return self
 
     def validate_state(self) -> None:
         if self.recurring_hashes_ is not None:
             check_array(self.recurring_hashes_, np.int64, (None,))
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        texts, reads_layout = get_texts(X, "text"), self.recurring_hashes_ is not None
-        min_length = 0 if self.strips_short_texts_ else _MIN_BOOK_LENGTH
-        results = [
-            _strip(text, reads_layout) if len(text) > min_length else (text, {}) for text in texts
-        ]
-        return self._finish_table(X, texts, results)
-
-    @cached_property
-    def _hashes(self) -> frozenset[int]:
-        return frozenset(() if self.recurring_hashes_ is None else self.recurring_hashes_.tolist())
-
-    def _finish_table(
-        self, X: pd.DataFrame, texts: list[str], results: list[_Result]
-    ) -> pd.DataFrame:
-        """Remove the recurring lines from `results`, and record all removals from `texts`."""
-        cleaned = [remove_lines(text, self._hashes) for text, _ in results]
-        removals = [
-            counts | {"recurring lines": count} if (count := len(text) - len(rest)) else counts
-            for (text, counts), rest in zip(results, cleaned, strict=True)
-        ]
+        texts = get_texts(X, "text")
+        results = [*map(self._strip_text, texts)]
+        removals = [counts for _, counts in results]
         if not any(removals):
             return X
         reason_counts = Counter(reason for counts in removals for reason in counts)
         summary = ", ".join(f"{reason} from {count:,}" for reason, count in reason_counts.items())
         note = f"Removed {summary} of {len(texts):,} texts."
+        cleaned = [text for text, _ in results]
         return add_removals(replace_texts(X, texts, cleaned, note), texts, removals)
 
+    def _strip_text(self, text: str) -> _Result:
+        removals: dict[str, int] = {}
+        # Most short texts are one line, in which only explicit markers can match.
+        if (self.strips_short_texts_ or len(text) > _MIN_BOOK_LENGTH) and _BREAK_OR_MARKER.search(
+            text
+        ):
+            text, removals = _apply_rules(text, reads_layout=self.recurring_hashes_ is not None)
+        if (remainder := remove_lines(text, self._hashes)) != text:
+            removals["recurring lines"] = len(text) - len(remainder)
+        return remainder, removals
 
-def _strip(text: str, reads_layout: bool = True) -> _Result:
+    @cached_property
+    def _hashes(self) -> frozenset[int]:
+        return frozenset(() if self.recurring_hashes_ is None else self.recurring_hashes_.tolist())
+
+
+def _apply_rules(text: str, reads_layout: bool) -> _Result:
     """Return `text` without boilerplate, and the number of removed characters by reason."""
-    # Most short texts are one line, in which only these explicit markers can match.
-    if not _LINE_BREAK_OR_MARKER.search(text):
-        return text, {}
     body = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
     body = body.lstrip("\ufeff").strip()
     removals = {}

@@ -1,7 +1,7 @@
 """Rules that recognise title pages, tables of contents, bylines and signatures."""
 
 import re
-from itertools import islice, pairwise
+from itertools import islice
 
 import regex
 
@@ -81,8 +81,7 @@ def remove_front_matter(text: str) -> str:
         elif not blank_line or not _is_front_matter(
             paragraph, lines, in_opening, in_contents, is_first=position == 0
         ):
-            prose_start = _measure_heading_length(paragraph) if in_opening else 0
-            prose_paragraphs.append(paragraph[prose_start:])
+            prose_paragraphs.append(paragraph)
             in_opening = in_contents = False
         position = end
         if not blank_line:
@@ -106,17 +105,10 @@ def _is_front_matter(
         return False
     if _NUMBERED_ENTRY.match(paragraph) and in_contents:
         return True
-    return (
-        _is_heading(paragraph)
-        or all(
-            _is_heading(line) or _BYLINE.fullmatch(line) or _CHAPTER.match(line) for line in lines
-        )
-        or (
-            is_first
-            and len(lines) == 1
-            and word_count <= _MAX_TITLE_WORDS
-            and _can_be_title(paragraph)
-        )
+    if is_first and len(lines) == 1 and word_count <= _MAX_TITLE_WORDS and _can_be_title(paragraph):
+        return True
+    return _is_heading(paragraph) or all(
+        _is_heading(line) or _BYLINE.fullmatch(line) or _CHAPTER.match(line) for line in lines
     )
 
 
@@ -159,23 +151,6 @@ def _can_be_title(line: str) -> bool:
         and not line.startswith(_DIALOGUE_OPENERS)
         and not line.endswith(_FINAL_PUNCTUATION)
     )
-
-
-def _measure_heading_length(paragraph: str) -> int:
-    """Return the length of a title and byline that precede prose without a blank line."""
-    lines = paragraph[:1000].split("\n")[:8]
-    length = heading_length = 0
-    for line, next_line in pairwise(lines):
-        length += len(line) + 1
-        if not next_line.strip():
-            break
-        is_byline_or_chapter = _BYLINE.fullmatch(line) or (len(line) < 60 and _CHAPTER.match(line))
-        can_be_title = _can_be_title(line)
-        if not is_byline_or_chapter and not can_be_title:
-            break
-        if (is_byline_or_chapter or _is_heading(line)) and not next_line.lstrip()[0].islower():
-            heading_length = length
-    return heading_length
 
 
 def remove_signature(text: str) -> str:

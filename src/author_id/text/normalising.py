@@ -2,19 +2,17 @@
 
 import re
 import unicodedata
-from typing import Self
+from typing import Literal, Self
 
 import pandas as pd
 
 from author_id.component import Transformer
 from author_id.corpus.profile import get_profile
-from author_id.errors import UserError, format_names
 from author_id.text.cleaning import replace_texts
 from author_id.text.running_heads import SENTENCE_ENDS
 from author_id.text.views import SURFACE_COLUMN, get_texts
 
 PARAGRAPH_BREAK = "\n\n"
-_TYPOGRAPHY_MODES = ("auto", "keep", "fold")
 
 # The joiners U+200C and U+200D are preserved: Persian, Hindi and emoji sequences need them.
 _CHARACTER_REPLACEMENTS = {
@@ -80,15 +78,10 @@ class Normaliser(Transformer):
         ["'Wait—no.'"]
     """
 
-    def __init__(self, typography: str = "auto") -> None:
+    def __init__(self, typography: Literal["auto", "keep", "fold"] = "auto") -> None:
         self.typography = typography
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
-        if self.typography not in _TYPOGRAPHY_MODES:
-            raise UserError(
-                f"`typography` must be one of {format_names(_TYPOGRAPHY_MODES)}; "
-                f"got {self.typography!r}."
-            )
         keeps_typography = self.typography == "keep" or (
             self.typography == "auto" and get_profile(X).closed_set
         )

@@ -18,7 +18,7 @@ _MIN_BLOCK_LETTERS = 15
 # the sum reaches this value. Near duplicates therefore keep their lines.
 _MIN_COPY_WEIGHT = 1.5
 _IGNORED_BYTES = bytes(set(range(128)) - set(f"{ascii_lowercase}\n".encode()))
-_TITLE = re.compile(r".{0,100}[^\W\d]\n\n")
+_TITLE = re.compile(r".{0,100}[^\W\d]\r?\n\r?\n")
 _IGNORED_MARKS = "‘’“”„«»–—…\xa0"
 
 

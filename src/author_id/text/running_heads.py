@@ -82,8 +82,6 @@ def _find_numbered_heads(lines: list[str]) -> set[int]:
     }
     indices_by_key = _group_by_key(lines, numbers)
     sequences = [indices for indices in indices_by_key.values() if len(indices) > 1]
-    if not sequences:
-        return set()
     offsets = [0, *accumulate(map(len, lines))]
     head_indices = set()
     for indices in sequences:
@@ -96,31 +94,15 @@ def _find_numbered_heads(lines: list[str]) -> set[int]:
             continue
         # The title may be on a line of its own, next to the page number.
         neighbours = {_find_text_line(lines, index, step) for index in indices for step in (-1, 1)}
-        candidates = set(indices).union(
-            *(
-                titles
-                for key, titles in _group_by_key(lines, neighbours - {None}).items()
-                if key and len(titles) > 2
-            )
-        )
+        titles = [
+            each for key, each in _group_by_key(lines, neighbours).items() if key and len(each) > 2
+        ]
+        candidates = set(indices).union(*titles)
         # Chapter and section numbers also increment, but only between sentences.
-        if 4 * sum(_interrupts_sentence(lines, index, candidates) for index in indices) >= len(
-            indices
-        ):
+        interruption_count = sum(_interrupts_sentence(lines, each, candidates) for each in indices)
+        if 4 * interruption_count >= len(indices):
             head_indices |= candidates
-    return head_indices | _find_skipped_pages(lines, numbers, head_indices)
-
-
-def _find_skipped_pages(lines: list[str], numbers: dict[int, int], heads: set[int]) -> set[int]:
-    """Return the heads that do not repeat, such as misread ones, by their position in sequence."""
-    return {
-        index
-        for first, last in pairwise(sorted(heads & numbers.keys()))
-        if numbers[last] - numbers[first] <= 10
-        for index in range(first + 1, last)
-        if numbers[first] < numbers.get(index, -1) < numbers[last]
-        and not any(word.islower() and len(word) > 4 for word in lines[index].split())
-    }
+    return head_indices
 
 
 def _group_by_key(lines: list[str], indices: Iterable[int | None]) -> dict[str, list[int]]:

@@ -19,12 +19,13 @@ from author_id.utils.diagnostics import get_notes, take_new_notes
 
 def load_selected_model(
     trust: tuple[str, ...], **selection: Any
-) -> tuple[FittedPipeline, str, str | None]:
-    """Return the model that `options.model_selection` names, its location, and its run's id."""
+) -> tuple[FittedPipeline, int, str | None]:
+    """Return the model that `options.model_selection` names, its format, and its run's id."""
     location = find_model_location(**selection)
     # The version of a dataset is the id of the run that saved it.
     run_id = None if selection["model"] else PurePosixPath(location).parent.name
-    return load_model(location, trust)[0], location, run_id
+    pipeline, metadata = load_model(location, trust)
+    return pipeline, metadata["format"], run_id
 
 
 def load_model_and_texts(

@@ -65,12 +65,6 @@ def load_model(
         return model, _select_metadata(manifest)
 
 
-def read_format_version(path: Location) -> int:
-    """Return the format of the archive at `path`."""
-    with open_input(path) as stream, ZipFile(stream) as archive:
-        return _read_manifest(archive, path)["format"]
-
-
 def save_verifier(
     path: Location, verifier: FittedVerifier, metadata: Mapping[str, Any] = {}
 ) -> None:

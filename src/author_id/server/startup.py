@@ -16,7 +16,6 @@ from author_id.attribution.model import FittedPipeline
 from author_id.attribution.prediction_table import build_prediction_table
 from author_id.corpus.documents import as_documents
 from author_id.errors import UserError, format_error
-from author_id.persistence.archive import read_format_version
 from author_id.server.app import create_app
 from author_id.server.limits import Limits
 from author_id.server.schemas import ModelDescription
@@ -38,8 +37,8 @@ _RESPONSE_HEADERS = [
     ("cache-control", "no-store"),
 ]
 
-# Returns the model, its location and the id of its run.
-type ModelLoader = Callable[[], tuple[FittedPipeline, str, str | None]]
+# Returns the model, its archive format and the id of its run.
+type ModelLoader = Callable[[], tuple[FittedPipeline, int, str | None]]
 
 
 def run_server(
@@ -85,7 +84,7 @@ def run_server(
         asyncio.run(serve(), loop_factory=config.get_loop_factory())
 
 
-def prepare_model(pipeline: FittedPipeline, location: str, run_id: str | None) -> ServedModel:
+def prepare_model(pipeline: FittedPipeline, archive_format: int, run_id: str | None) -> ServedModel:
     """Return `pipeline`, ready for requests, with its description."""
     # The first prediction compiles the loops and validates the model.
     build_prediction_table(pipeline, as_documents(["A text, to start with."]), open_set=False)
@@ -94,7 +93,7 @@ def prepare_model(pipeline: FittedPipeline, location: str, run_id: str | None) -
         labels=pipeline.labels,
         preset=pipeline.plan.preset,
         scores=pipeline.cv_metrics,
-        format=read_format_version(location),
+        format=archive_format,
     )
     return pipeline, description
 

@@ -1,6 +1,6 @@
 """The quality, CPU time and memory of `author-id explore`, against plain Cosine Delta.
 
-    python -m benchmarks.exploration [quality] [speed] [memory]
+    python -m benchmarks.exploration [quality] [speed] [memory] [scale]
 
 The exit status is 1 if a measurement misses its threshold.
 """
@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.arguments import parse_names
-from benchmarks.corpora import get_corpus_path
+from benchmarks.corpora import get_corpus_path, load_split
 from benchmarks.processes import AUTHOR_ID, measure_process
 
 PEER = [sys.executable, Path(__file__).with_name("cosine_delta.py")]
@@ -98,8 +98,25 @@ def check_memory(directory: Path) -> bool:
     return usage.megabytes <= 4000
 
 
+def check_scale(directory: Path) -> bool:
+    """Explore the 5,000 Reuters articles, which have 50 authors."""
+    articles = pd.concat(load_split("c50"), ignore_index=True)[["text", "label"]]
+    articles.to_csv(corpus := directory / "articles.csv", index_label="id")
+    output_directory = directory / "articles"
+    usage = measure_process(AUTHOR_ID, "explore", corpus, "--output-dir", output_directory)
+    cluster_count = pd.read_csv(output_directory / "clusters.csv")["cluster"].max()
+    megabytes = max(path.stat().st_size for path in output_directory.iterdir()) / 1e6
+    print(f"{usage.seconds:.0f} s, {cluster_count} clusters, largest file {megabytes:.0f} MB")
+    return usage.seconds <= 25 and 50 / 3 <= cluster_count <= 150 and megabytes <= 50
+
+
 if __name__ == "__main__":
-    checks = {"quality": check_quality, "speed": check_speed, "memory": check_memory}
+    checks = {
+        "quality": check_quality,
+        "speed": check_speed,
+        "memory": check_memory,
+        "scale": check_scale,
+    }
     names = parse_names(argparse.ArgumentParser(description=__doc__), checks).names
     with tempfile.TemporaryDirectory() as temporary_directory:
         sys.exit(not all([checks[name](Path(temporary_directory)) for name in names]))  # noqa: C419

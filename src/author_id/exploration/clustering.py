@@ -21,7 +21,6 @@ _MAX_BLOCK_COUNT, _MIN_BLOCK_COUNT, _MAX_BLOCK_VALUES = 200, 16, 150_000_000
 _CANDIDATE_COUNT = 200
 # Overlapping n-grams repeat their evidence, so a replicate draws only a fraction of them.
 _NGRAM_OVERLAP = 4
-REPLICATE_COUNT = _MAX_REPLICATE_COUNT
 
 
 def compute_linkage(distances: np.ndarray) -> np.ndarray:
@@ -69,19 +68,6 @@ def _cut_tree(linkage: np.ndarray, count: int) -> np.ndarray:
     ranked[:, 2] = np.arange(1, len(linkage) + 1)
     indices = hierarchy.fcluster(ranked, len(linkage) + 1 - count, "distance")
     return pd.Index(pd.unique(indices[hierarchy.leaves_list(linkage)])).get_indexer(indices)
-
-
-def compute_adjusted_rand_index(first: pd.Series, second: pd.Series) -> float:
-    """Return the agreement of two partitions: 1 if they are equal, and 0 on average by chance."""
-
-    def count_pairs(*partitions: pd.Series) -> float:
-        sizes = first.groupby([*partitions]).size()
-        return float((sizes * (sizes - 1)).sum())
-
-    first_count, second_count = count_pairs(first), count_pairs(second)
-    expected = first_count * second_count / (len(first) * (len(first) - 1))
-    max_excess = (first_count + second_count) / 2 - expected
-    return (count_pairs(first, second) - expected) / max_excess if max_excess else 1.0
 
 
 def choose_replicate_count(text_count: int) -> int:

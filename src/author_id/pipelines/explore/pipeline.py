@@ -40,7 +40,7 @@ def build_steps() -> list[Step]:
             render_files,
             [
                 *("zeta", "summary", "samples", "assignments", "frequencies", "distances"),
-                *("neighbours", "dendrogram", "consensus", "text_map"),
+                *("neighbours", "dendrogram", "consensus", "text_map", "params:large_tables"),
             ],
             "files",
         ),

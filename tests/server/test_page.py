@@ -174,7 +174,7 @@ def test_uploaded_table_is_listed_and_downloaded(page, server, model_path, tmp_p
     expected = invoke_cli("predict", path, "--model", model_path).stdout
     for is_download_first in False, True:
         rival = page.run_script(CHANGE_RIVAL_AND_DOWNLOAD_SCRIPT, is_download_first)
-        wait_until(lambda: download_path.exists() and download_path.read_text() == expected)
+        assert wait_until(lambda: download_path.exists() and download_path.read_text()) == expected
         page.wait_for_text("#status", "Done")
         assert page.get_texts(".key.against bdi") == [rival]
         download_path.unlink()

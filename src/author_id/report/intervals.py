@@ -1,6 +1,7 @@
 """95% confidence intervals."""
 
 import numpy as np
+import pandas as pd
 
 _Z_SCORE = 1.96
 
@@ -12,8 +13,7 @@ def compute_mean_interval(
     weights = np.ones(len(values)) if weights is None else weights
     weights = weights / weights.sum()
     mean = float(weights @ values)
-    group_indices = np.unique(groups, return_inverse=True)[1]
-    residuals = np.bincount(group_indices, weights * (values - mean))
+    residuals = np.bincount(pd.factorize(groups)[0], weights * (values - mean))
     variance = residuals @ residuals * len(residuals) / max(len(residuals) - 1, 1)
     margin = _Z_SCORE * float(np.sqrt(variance))
     return mean, mean - margin, mean + margin
@@ -25,7 +25,7 @@ def compute_clustered_proportion_interval(
     """Return (proportion, low, high): Wilson's interval at the effective sample size."""
     mean, _, mean_high = compute_mean_interval(successes, groups)
     variance = ((mean_high - mean) / _Z_SCORE) ** 2
-    sample_size = float(len(np.unique(groups)))
+    sample_size = float(len(pd.unique(groups)))
     if 0 < successes.sum() < len(successes):
         sample_size = min(mean * (1 - mean) / max(variance, 1e-12), len(successes))
     low, high = compute_wilson_interval(np.array(successes.mean()), sample_size)

@@ -1,15 +1,66 @@
+import shutil
 import sys
 
 import pytest
 from kedro.pipeline import Pipeline
 
-from author_id import pipeline_registry
+from author_id import pipeline_registry, settings
+from author_id.pipelines import report
 from tests.runs.project import Project
+
+_create_report_pipeline = report.create_pipeline
+
+
+def create_empty_pipeline():
+    return Pipeline([])
+
+
+@pytest.fixture(autouse=True)
+def omit_report(monkeypatch):
+    """Leave out the report stage, which takes longer than the rest of a small run."""
+    monkeypatch.setattr(report, "create_pipeline", create_empty_pipeline)
 
 
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path)
+def with_report(monkeypatch):
+    monkeypatch.setattr(report, "create_pipeline", _create_report_pipeline)
+
+
+@pytest.fixture
+def with_metrics(monkeypatch):
+    """Restore the nodes of the report stage that compute scores."""
+
+    def create_pipeline(plan, with_test):
+        pipeline = _create_report_pipeline(plan, with_test)
+        return pipeline.to_outputs("leaderboard", "training_predictions")
+
+    monkeypatch.setattr(report, "create_pipeline", create_pipeline)
+
+
+@pytest.fixture(scope="session")
+def project_directory(tmp_path_factory):
+    """Cache keys include the input paths, so tests that share a run share this path."""
+    return tmp_path_factory.mktemp("project")
+
+
+@pytest.fixture
+def project(project_directory):
+    return Project(project_directory)
+
+
+@pytest.fixture(scope="session")
+def first_data_dir(project_directory, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(report, "create_pipeline", create_empty_pipeline)
+        Project(project_directory).run(data_dir=(data_dir := tmp_path_factory.mktemp("first_run")))
+    return data_dir
+
+
+@pytest.fixture
+def first_run(first_data_dir, project):
+    """Give `project` one complete run with its default settings, and return the record."""
+    shutil.copytree(first_data_dir, project.data_dir)
+    return next(project.store.iter_records())
 
 
 @pytest.fixture
@@ -27,8 +78,15 @@ def add_nodes(monkeypatch):
 
 
 @pytest.fixture
+def set_hooks(monkeypatch):
+    """Return a function that sets the user's hooks."""
+    built_in_hooks = settings.HOOKS
+    return lambda *hooks: monkeypatch.setattr(settings, "HOOKS", (*built_in_hooks, *hooks))
+
+
+@pytest.fixture
 def write_module(tmp_path, monkeypatch):
-    """Return a function that writes a user's module and unloads its earlier version."""
+    """Return a function that writes a user's module and unloads all, as in a new process."""
     directory, module_names = tmp_path / "modules", set()
     directory.mkdir()
     monkeypatch.syspath_prepend(directory)

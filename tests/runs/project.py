@@ -1,13 +1,16 @@
 """A corpus, an environment with a preset of two quick models, and a data directory."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
+from kedro.io.core import generate_timestamp
 
 from author_id.runs.records.store import RunStore
 from tests.support import PROJECT, create_session, run_kedro, write_corpus
@@ -28,10 +31,16 @@ _PARAMETERS = {
         "third": {"class": BAYES, "input": "style_bag", "args": {"alpha": 30.0}},
     },
 }
+# These make the model `second` read the result of a user's function.
+FUNCTION_PARAMS = {
+    "features": {"letters": {"function": "custom_counts.count_letters"}},
+    "models": {"second": {"class": "sklearn.naive_bayes.GaussianNB", "input": "letters"}},
+}
 
 
 class Project:
     def __init__(self, directory, seed=0):
+        shutil.rmtree(directory, ignore_errors=True)
         self.directory = directory
         self.corpus = write_corpus(directory / "corpus", seed, n_train=90, n_test=20)
         self.env, self.data_dir = directory / "env", directory / "data"
@@ -64,14 +73,20 @@ class Project:
     def get_dataset_path(self, record, dataset):
         return self.data_dir / record.datasets[dataset].path
 
+    def copy_run(self, record, **changes):
+        """Write `record` under a later id, as a run that reused everything would."""
+        self.store.write_record(copy := replace(record, id=generate_timestamp(), **changes))
+        return copy
+
     def load_catalog(self, **params):
         with create_session(self.env, **self.params, data_dir=self.data_dir, **params) as session:
             return session.load_context().catalog
 
     def start_run(self, *options, **params):
-        """Start `kedro run` in a subprocess."""
+        """Start `kedro run` in a subprocess, without the report."""
         params = {**self.params, "data_dir": self.data_dir, **params}
         params_option = ",".join(f"{name}={value}" for name, value in params.items())
+        options = "--to-outputs=submission,out_of_fold,saved_model", *options
         return start_program("kedro", "run", "--env", self.env, "--params", params_option, *options)
 
 

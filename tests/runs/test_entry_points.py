@@ -14,15 +14,9 @@ from kedro.framework.hooks import hook_impl
 from kedro.framework.session import KedroSession
 from kedro.framework.startup import bootstrap_project
 
-from author_id import settings
 from author_id.errors import UserError
 from tests.runs.project import get_executed_nodes, start_program, wait_for_output
 from tests.support import PROJECT, invoke_cli, run_program
-
-
-@pytest.fixture
-def add_hooks(monkeypatch):
-    return lambda hooks: monkeypatch.setattr(settings, "HOOKS", (*settings.HOOKS, hooks))
 
 
 def write_parquet_entry(project, split):
@@ -32,8 +26,8 @@ def write_parquet_entry(project, split):
 
 
 @pytest.mark.parametrize("splits", [["train"], ["test"], ["train", "test"]])
-def test_pandas_dataset_gives_same_submission_as_file(project, splits):
-    expected = project.compute_fresh_submission()
+def test_pandas_dataset_gives_same_submission_as_file(project, first_run, splits):
+    expected = project.read_submission(first_run)
     entries = {f"raw_{split}": write_parquet_entry(project, split) for split in splits}
     project.write_config("catalog", entries)
     with pytest.raises(UserError, match=f"Both the parameter `{splits[0]}` and the catalog entry"):
@@ -52,7 +46,7 @@ def test_sql_table_is_reused_until_it_changes_and_sample_is_not_predicted(projec
         with closing(sqlite3.connect(database)) as connection:
             table[:row_count].to_sql("texts", connection, index=False, if_exists="replace")
         record = project.run()
-        assert record.scores["ensemble"]["cv"]["n_rows"] == row_count
+        assert len(pd.read_csv(project.get_dataset_path(record, "out_of_fold"))) == row_count
     assert "submission" not in record.datasets
     assert not get_executed_nodes(project.run())
     assert "(catalog)" in invoke_cli("runs", "--data-dir", project.data_dir).stdout
@@ -83,10 +77,6 @@ def run_module(project, *arguments, **variables):
     return next(project.store.iter_complete_records())
 
 
-def test_python_module_runs_outside_project(project):
-    assert "documents_train" in run_module(project, "--pipelines=ingest").datasets
-
-
 @pytest.mark.slow
 def test_wheel_and_conf_archive_from_kedro_package_run(project):
     copy = project.directory / "copy"
@@ -111,17 +101,22 @@ def test_wheel_and_conf_archive_from_kedro_package_run(project):
         wheel,
     ]
     subprocess.run(pip, check=True)
-    arguments = ["--conf-source", archive, "--env", "small"]
+    arguments = ["--conf-source", archive, "--env", "small", "--to-outputs=submission"]
     assert "submission" in run_module(project, *arguments, PYTHONPATH=str(target)).datasets
     assert not get_executed_nodes(run_module(project, *arguments, PYTHONPATH=str(target)))
 
 
-def test_conf_archive_provides_environment_and_word_lists(project):
+def test_python_module_runs_outside_project_with_conf_archive(project):
     conf = shutil.copytree(PROJECT / "conf/base", project.directory / "package/conf/base").parent
     shutil.copytree(project.env, conf / "small")
     archive = shutil.make_archive(project.directory / "conf", "gztar", conf.parent, "conf")
-    record = run_module(project, "--conf-source", archive, "--env", "small")
+    record = run_module(project, "--conf-source", archive, "--env", "small", "--to-outputs=targets")
     assert record.parameters["preset"] == "pair"
+    assert "glossary" in record.inputs
+
+
+def test_python_module_uses_packaged_configuration(project):
+    assert "documents_train" in run_module(project, "--pipelines=ingest").datasets
 
 
 def test_http_server_rejects_run(project):
@@ -174,8 +169,8 @@ class RecordingHooks:
             self.values["submission"] = data.shape
 
 
-def test_hooks_see_reused_nodes_like_executed_ones(project, add_hooks):
-    add_hooks(hooks := RecordingHooks())
+def test_hooks_see_reused_nodes_like_executed_ones(project, with_metrics, set_hooks):
+    set_hooks(hooks := RecordingHooks())
     record = project.run()
     expected, hooks.values = hooks.values, {}
     assert not get_executed_nodes(project.run())
@@ -183,13 +178,13 @@ def test_hooks_see_reused_nodes_like_executed_ones(project, add_hooks):
     assert hooks.values["model.report.collect_metrics"] == record.scores
 
 
-def test_mlflow_recipe_logs_reused_run(project, add_hooks, monkeypatch):
+def test_mlflow_recipe_logs_reused_run(project, first_run, with_metrics, set_hooks, monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     pytest.importorskip("mlflow")
     page = (PROJECT / "docs/runs.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(# src/author_id/hooks.py\n.*?)```", page, re.S)[1], recipe := {})
-    add_hooks(hooks := recipe["MLflowHooks"](project.directory / "mlruns"))
+    set_hooks(hooks := recipe["MLflowHooks"](project.directory / "mlruns"))
     records = [project.run(), project.run()]
     assert not get_executed_nodes(records[1])
     runs = hooks.client.search_runs(

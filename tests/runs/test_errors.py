@@ -58,8 +58,8 @@ def test_unwritable_data_dir_prints_one_line(project):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 @pytest.mark.parametrize("file", ["targets.parquet", "model.pkl", "model.zip", "runs/steps/"])
-def test_full_disk_preserves_last_run_and_next_run_resumes(project, monkeypatch, file):
-    first, open_file = project.run(), LocalFileSystem._open
+def test_full_disk_preserves_last_run_and_next_run_resumes(project, first_run, monkeypatch, file):
+    open_file = LocalFileSystem._open
 
     def open_on_full_disk(self, path, mode="rb", **options):
         if "w" in mode and file in str(path):
@@ -82,10 +82,10 @@ def test_full_disk_preserves_last_run_and_next_run_resumes(project, monkeypatch,
     failed = next(project.store.iter_records())
     assert failed.status == "failed"
     assert all(path.stat().st_size for path in project.data_dir.rglob("*") if path.is_file())
-    assert project.store.find_latest_record("saved_model") == first
+    assert project.store.find_latest_record("saved_model") == first_run
     record = project.run()
     assert get_executed_nodes(record).isdisjoint(failed.steps)
-    assert project.read_submission(record) == project.read_submission(first)
+    assert project.read_submission(record) == project.read_submission(first_run)
 
 
 def test_progress_is_logged_without_terminal(monkeypatch, capsys):

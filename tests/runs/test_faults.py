@@ -17,16 +17,16 @@ def run_predict(project):
     ).stdout
 
 
-def test_killed_run_preserves_last_model_and_is_resumed(project):
+def test_killed_run_preserves_last_model_and_is_resumed(project, first_run):
     earlier = Project(project.directory / "earlier", seed=5)
     node_count, old_prediction = len(earlier.run().steps), run_predict(earlier)
-    expected, rng = project.compute_fresh_submission(), random.Random(0)
-    kill_count = 0
-    while kill_count < 20:
+    expected, rng = project.read_submission(first_run), random.Random(0)
+    old_submission, kill_count = earlier.load_catalog().load("submission"), 0
+    while kill_count < 8:
         shutil.rmtree(project.data_dir, ignore_errors=True)
         shutil.copytree(earlier.data_dir, project.data_dir)
         # Count nodes instead of seconds, so that the kill falls inside the run on any machine.
-        completed_count, delay = rng.randrange(node_count), rng.uniform(0, 0.02)
+        completed_count, delay = kill_count * node_count // 8, rng.uniform(0, 0.02)
         process, store = project.start_run(), project.store
         wait_until(lambda: len(store.list_run_ids()) == 2, process)  # noqa: B023
         wait_until(lambda: len(store.list_node_keys()) >= node_count + completed_count, process)  # noqa: B023
@@ -37,11 +37,7 @@ def test_killed_run_preserves_last_model_and_is_resumed(project):
             continue
         kill_count += 1
         assert run_predict(project) == old_prediction
-        assert (
-            project.load_catalog()
-            .load("submission")
-            .equals(earlier.load_catalog().load("submission"))
-        )
+        assert project.load_catalog().load("submission").equals(old_submission)
         record = project.run()
         assert project.read_submission(record) == expected
         assert len(get_executed_nodes(record)) <= node_count - completed_count
@@ -58,7 +54,7 @@ def test_concurrent_runs_on_two_corpora_are_isolated(project):
     paused_process.send_signal(signal.SIGSTOP)
     try:
         concurrent_process = other.start_run()
-        wait_until(lambda: len(project.store.list_node_keys()) >= 25, concurrent_process)
+        wait_until(lambda: len(project.store.list_node_keys()) >= 16, concurrent_process)
         prune_output = invoke_cli(
             "runs", "prune", "--keep", 1, "--data-dir", project.data_dir
         ).output

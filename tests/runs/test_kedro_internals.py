@@ -14,7 +14,7 @@ from author_id.errors import UserError
 from author_id.runs import kedro_internals
 from author_id.runs.console import ConsoleHooks
 from author_id.runs.dask import DaskRunner
-from author_id.runs.execution.task import _NodeObserver
+from author_id.runs.execution.hooks import NodeObserver
 from tests.support import create_session
 
 
@@ -99,7 +99,7 @@ def test_task_hooks_identify_dataset_that_failed_to_load(tmp_path, is_async):
     missing_dataset = TextDataset(filepath=str(tmp_path / "missing"))
     catalog = DataCatalog({"a": MemoryDataset("text"), "b": missing_dataset})
     with create_session():
-        observer = _NodeObserver(kedro_internals.create_hook_manager())
+        observer = NodeObserver(kedro_internals.create_hook_manager())
     with pytest.raises(DatasetError):
         Task(Node(lambda a, b: a, ["a", "b"], "c"), catalog, is_async, observer).execute()
     assert observer.pending_datasets == ["b"]

@@ -1,5 +1,6 @@
 import io
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -19,8 +20,8 @@ def other_project(project):
     return other_project
 
 
-def test_partial_run_continues_run_with_same_data(project, other_project):
-    first, second = project.run(), other_project.run()
+def test_partial_run_continues_run_with_same_data(project, first_run, other_project):
+    first, second = first_run, other_project.run()
     record = project.run(options=FROM_STACKER, recompute=True)
     assert record.continues == first.id
     assert "model.stack.fit_ensemble" in get_executed_nodes(record)
@@ -34,8 +35,10 @@ def test_partial_run_continues_run_with_same_data(project, other_project):
         project.run(options=FROM_STACKER, from_run=second.id)
 
 
-def test_partial_run_without_train_continues_latest_or_selected_run(project, other_project):
-    first, second = project.run(preset="trio"), other_project.run()
+def test_partial_run_without_train_continues_latest_or_selected_run(
+    project, first_run, other_project
+):
+    first, second = first_run, other_project.run(preset="trio")
     for params, earlier in (({}, second), ({"from_run": first.id}, first)):
         run_kedro("stack", project.env, data_dir=project.data_dir, recompute=True, **params)
         run_kedro("submit", project.env, data_dir=project.data_dir)
@@ -47,8 +50,7 @@ def test_partial_run_without_train_continues_latest_or_selected_run(project, oth
         assert project.read_submission(record) == project.read_submission(earlier)
 
 
-def test_partial_run_allows_changed_parameters_only_for_selected_nodes(project):
-    project.run()
+def test_partial_run_allows_changed_parameters_only_for_selected_nodes(project, first_run):
     changed = {"models": {"first": {"args": {"alpha": 50.0}}}}
     with pytest.raises(UserError, match=r"'first\.(model|scores_cv)' was made from other data"):
         project.run(options=FROM_STACKER, **changed)
@@ -58,8 +60,8 @@ def test_partial_run_allows_changed_parameters_only_for_selected_nodes(project):
     assert project.read_submission(record) == project.compute_fresh_submission(**changed)
 
 
-def test_partial_run_rejects_edited_input_missing_versions_and_load_versions(project):
-    first = project.run()
+def test_partial_run_rejects_edited_input_missing_versions_and_load_versions(project, first_run):
+    first = first_run
     with pytest.raises(UserError, match="--load-versions names 'targets', which this run writes"):
         project.run("clean", {"load_versions": {"targets": first.id}})
     project.get_dataset_path(first, "first.scores_cv").unlink()
@@ -76,8 +78,8 @@ def read_probabilities(table):
     return pd.read_csv(table).iloc[:, -3:].to_numpy()
 
 
-def test_predict_and_catalog_read_latest_complete_or_selected_run(project):
-    first, second = project.run(), project.run(preset="trio")
+def test_predict_and_catalog_read_latest_complete_or_selected_run(project, first_run):
+    first, second = first_run, project.run(preset="trio")
     # Simulate a run that is killed while it saves.
     unfinished = project.run(preset="third")
     unfinished.status = "running"
@@ -104,18 +106,22 @@ def test_predict_and_catalog_read_latest_complete_or_selected_run(project):
     assert "saved no model" in invoke_cli(*arguments, "--run", predicted.id).output
 
 
-def test_catalog_shows_manual_version_and_hides_incomplete_run(project):
-    record = project.run()
-    record.status = "failed"
-    project.store.write_record(record)
+def test_catalog_shows_manual_version_and_hides_incomplete_run(project, first_run):
+    project.store.write_record(replace(first_run, status="failed"))
     catalog = project.load_catalog()
-    assert not catalog.exists("metrics")
-    catalog.save("metrics", {"by": "hand"})
-    assert project.load_catalog().load("metrics") == {"by": "hand"}
+    assert not catalog.exists("layout")
+    catalog.save("layout", {"by": "hand"})
+    assert project.load_catalog().load("layout") == {"by": "hand"}
 
 
-def test_predict_needs_no_training_input(project):
-    project.run()
+def test_predict_needs_no_training_input(project, first_run):
     texts = shutil.move(project.corpus / "test.csv", project.directory)
     shutil.rmtree(project.corpus)
     assert "predictions" in project.run("predict", test=texts).datasets
+
+
+def test_run_on_sample_does_not_replace_user_model(project, first_run):
+    assert project.run(train=None, test=None, preset="second").uses_sample
+    predictions = project.get_dataset_path(project.run("predict"), "predictions")
+    assert "p_coast" in predictions.read_text()
+    assert "coast" in project.load_catalog().load("saved_model").labels

@@ -4,8 +4,8 @@ from author_id.runs.pipeline_specs import PIPELINE_SPECS
 from tests.support import create_session
 
 
-def test_specs_match_registered_pipelines():
-    with create_session(reference="reference", pairs="pairs.csv") as session:
+def test_specs_match_registered_pipelines(with_report):
+    with create_session(reference="reference", pairs="pairs.csv", answers="a.csv") as session:
         session.load_context()
         ensemble_nodes = set(pipelines["ensemble"].nodes)
         for name, spec in PIPELINE_SPECS.items():

@@ -1,8 +1,7 @@
 """Format numbers, unreadable records, and the atomic creation of a record."""
 
 import json
-import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 from kedro.io import DatasetError
@@ -11,7 +10,7 @@ from author_id.errors import UserError
 from author_id.runs.records import heartbeat
 from author_id.runs.records.schema import RunRecord, UnreadableRecord
 from author_id.runs.records.store import RunStore
-from tests.runs.project import Project, run_without_disk_space
+from tests.runs.project import run_without_disk_space
 from tests.support import invoke_cli
 
 RUN = "2020-01-01T00.00.00.000Z"
@@ -25,17 +24,10 @@ def run_predict(project, *options):
     return invoke_cli("predict", "--text", "The sea.", "--data-dir", project.data_dir, *options)
 
 
-@pytest.fixture(scope="module")
-def two_runs(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("two_runs"))
-    return project.data_dir, project.run(preset="first"), project.run()
-
-
 @pytest.fixture
-def runs(project, two_runs):
-    """Copy two complete runs into `project`; return their records, the older first."""
-    shutil.copytree(two_runs[0], project.data_dir)
-    return two_runs[1:]
+def runs(project, first_run):
+    """The records of two complete runs, the older first."""
+    return first_run, project.copy_run(first_run)
 
 
 @pytest.fixture
@@ -45,22 +37,26 @@ def truncated_path(project, runs):
     return path
 
 
-def test_record_without_format_number_is_format_1(project, runs):
-    path = get_record_path(project.data_dir, runs[1].id)
-    stored = json.loads(path.read_text())
-    assert stored.pop("format") == 2
-    path.write_text(json.dumps(stored).replace(', "members": null', ""))
-    assert asdict(project.store.load_record(runs[1].id)) == {**stored, "format": 1}
+@pytest.mark.parametrize("record_format", [1, 2])
+def test_record_of_earlier_format_is_read_in_full(project, first_run, record_format):
+    stored = asdict(first_run) | {"format": 2}
+    for node_record in stored["steps"].values():
+        del node_record["files"]
+    text = json.dumps(stored)
+    if record_format == 1:
+        text = text.replace(', "format": 2', "").replace(', "members": null', "")
+    get_record_path(project.data_dir, first_run.id).write_text(text)
+    assert project.store.read_record(first_run.id) == replace(first_run, format=record_format)
 
 
 def test_later_format_asks_for_upgrade(project, runs):
-    get_record_path(project.data_dir, runs[1].id).write_text('{"format": 3}')
+    get_record_path(project.data_dir, runs[1].id).write_text('{"format": 4}')
     for result in (
         run_predict(project),
         invoke_cli("runs", "prune", "--data-dir", project.data_dir),
     ):
         assert result.exit_code == 1
-        assert "has format 3" in result.output
+        assert "has format 4" in result.output
         assert "upgrade author-id" in result.output
 
 
@@ -93,9 +89,9 @@ def test_selecting_a_run_or_deleting_the_record_uses_older_run(project, runs, tr
 
 
 def test_training_supersedes_unreadable_record(project, truncated_path):
-    record = project.run()
+    project.run()
     assert run_predict(project).exit_code == 0
-    assert project.load_catalog().load("metrics") == record.scores
+    assert project.load_catalog().exists("submission")
 
 
 def test_prune_deletes_nothing_while_a_record_is_unreadable(project, runs):
@@ -117,7 +113,7 @@ def test_prune_deletes_nothing_while_a_record_is_unreadable(project, runs):
         lambda text: text.replace("complete", "cmmplete"),
         lambda text: text.replace('"files": [], ', ""),
         lambda text: text.replace('"files": []', '"files": null'),
-        lambda text: text.replace('"format": 2', '"format": "2"'),
+        lambda text: text.replace('"format": 3', '"format": "3"'),
         lambda text: text.replace("2020", "2021"),
     ],
 )
@@ -145,7 +141,7 @@ def test_claim_in_progress_is_invisible_and_exclusive(tmp_path, monkeypatch):
 
 def test_claim_without_disk_space_leaves_no_record(tmp_path):
     result = run_without_disk_space(
-        "from author_id.runs import heartbeat, store\n"
+        "from author_id.runs.records import heartbeat, store\n"
         f"heartbeat.claim_run_id(store.RunStore({str(tmp_path)!r}), {RUN!r}).__enter__()"
     )
     assert "cannot be written" in result.stderr

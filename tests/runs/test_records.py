@@ -14,7 +14,7 @@ from tests.runs.project import get_executed_nodes
 from tests.support import invoke_cli
 
 
-def test_record_lists_inputs_and_outputs_without_credentials(project):
+def test_record_lists_inputs_and_outputs_without_credentials(project, with_metrics):
     secrets = {
         "api_key": "hunter2",
         "url": "https://me:hunter2@host/a?sig=hunter2",
@@ -38,7 +38,7 @@ def test_record_lists_inputs_and_outputs_without_credentials(project):
         "hunter2" in path.read_text() for path in (project.data_dir / "runs").rglob("*.json")
     )
 
-    newer = project.run(preset="trio")
+    newer = project.copy_run(record, parameters={**record.parameters, "preset": "trio"})
     _, first, second = invoke_cli(
         "runs", "list", "--data-dir", project.data_dir
     ).output.splitlines()
@@ -76,10 +76,9 @@ def run_prune(project, *options):
     return invoke_cli("runs", "prune", "--data-dir", project.data_dir, "--keep", 1, *options).output
 
 
-def test_prune_keeps_latest_runs_their_versions_and_user_files(project):
-    oldest = project.run(preset="trio")
-    project.run(models={"first": {"args": {"alpha": 5.0}}})
-    newest = project.run()
+def test_prune_keeps_latest_runs_their_versions_and_user_files(project, first_run):
+    oldest, other = first_run, project.run(preset="trio")
+    expected, newest = project.read_submission(other), project.run()
     user_file = project.data_dir / "01_raw" / "mine.csv" / oldest.id / "mine.csv"
     user_file.parent.mkdir(parents=True)
     user_file.write_text("kept")
@@ -95,18 +94,15 @@ def test_prune_keeps_latest_runs_their_versions_and_user_files(project):
         < files_before
     )
     assert project.get_dataset_path(oldest, "first.model").exists()
-    assert not project.get_dataset_path(oldest, "third.model").parent.exists()
+    assert not project.get_dataset_path(other, "third.model").parent.exists()
     assert project.load_catalog().load("first.model").alpha == 1
     assert not get_executed_nodes(project.run())
-    assert project.read_submission(project.run(preset="trio")) == project.compute_fresh_submission(
-        preset="trio"
-    )
+    assert project.read_submission(project.run(preset="trio")) == expected
 
 
-def test_prune_keeps_latest_model_and_live_runs_but_deletes_timed_out_run(project):
-    live, remote, timed_out, model = (
-        project.run(preset=preset) for preset in ("first", "second", "third", "pair")
-    )
+def test_prune_keeps_latest_model_and_live_runs_but_deletes_timed_out_run(project, first_run):
+    live, remote = first_run, project.copy_run(first_run)
+    timed_out, model = project.run(preset="third"), project.run(preset="second")
     project.store.write_record(replace(live, status="running"))
     project.store.write_record(
         replace(remote, status="running", host="elsewhere", seen=time.time())
@@ -118,34 +114,32 @@ def test_prune_keeps_latest_model_and_live_runs_but_deletes_timed_out_run(projec
     assert list(project.store.iter_records())[-3:] == [
         *project.store.iter_records([model.id, remote.id, live.id])
     ]
-    assert project.store.load_record(predicted.id)
+    assert project.store.read_record(predicted.id)
     assert not project.get_dataset_path(timed_out, "third.model").exists()
     assert all(
         (project.data_dir / file).exists() for run in (live, remote, model) for file in run.files
     )
 
 
-def test_prune_waits_for_starting_run_and_keeps_its_files(project, monkeypatch):
-    old = project.run(preset="third")
-    project.run()
+def test_prune_waits_for_starting_run_and_keeps_its_files(project, first_run, monkeypatch):
+    project.copy_run(first_run, files=[])
     with heartbeat.claim_run_id(project.store, "2999-01-01T00.00.00.000Z") as starting:
 
         def record_selected_files(seconds):
-            starting.status, starting.files = "running", [old.datasets["third.model"].path]
+            starting.status, starting.files = "running", [first_run.datasets["first.model"].path]
             project.store.write_record(starting)
 
         monkeypatch.setattr(pruning.time, "sleep", record_selected_files)
         run_prune(project)
-    assert project.get_dataset_path(old, "third.model").exists()
-    assert not project.get_dataset_path(old, "third.scores_cv").exists()
+    assert project.get_dataset_path(first_run, "first.model").exists()
+    assert not project.get_dataset_path(first_run, "first.scores_cv").exists()
 
 
 @pytest.mark.parametrize("file", ["../corpus/train.csv", "01_raw/train.csv"])
-def test_prune_ignores_recorded_path_that_is_not_a_version(project, file):
-    old = project.run()
+def test_prune_ignores_recorded_path_that_is_not_a_version(project, first_run, file):
     (path := project.data_dir / file).parent.mkdir(exist_ok=True)
     path.touch()
-    project.store.write_record(replace(old, files=[file]))
-    project.run()
+    project.store.write_record(replace(first_run, files=[file]))
+    project.copy_run(first_run)
     run_prune(project)
     assert path.exists()

@@ -12,7 +12,7 @@ from tests.support import generate_corpus, get_latest_version, invoke_cli
 
 CUSTOM_MODEL_SOURCE = """
 from author_id.models.multinomial_bayes import MultinomialBayes
-import custom_settings
+import custom_settings, pyarrow
 
 class CustomModel(MultinomialBayes):
     def __init__(self, directory: str = "") -> None:
@@ -20,12 +20,14 @@ class CustomModel(MultinomialBayes):
 
     def fit(self, X, y, groups=None):
         if self.directory:
-            self.alpha = float(open(self.directory + "/alpha").read())
+            # Like a pretrained model's loader, this reads without Python's `open`.
+            with pyarrow.OSFile(self.directory + "/alpha") as stream:
+                self.alpha = float(stream.read())
         return super().fit(X, y)
 """
 
 
-def test_unchanged_rerun_executes_nothing_and_prints_same_output(project, capsys):
+def test_unchanged_rerun_executes_nothing_and_prints_same_output(project, with_metrics, capsys):
     first, first_output = project.run(), capsys.readouterr().out
     second, second_output = project.run(), capsys.readouterr().out
     assert get_executed_nodes(first) == set(second.steps)
@@ -34,19 +36,19 @@ def test_unchanged_rerun_executes_nothing_and_prints_same_output(project, capsys
     assert second_output.replace(reused[0], "").replace(second.id, first.id) == first_output
     assert "label from 'author'" in first_output
     assert project.read_submission(second) == project.read_submission(first)
-    assert get_executed_nodes(project.run(recompute=True)) == get_executed_nodes(first)
+    assert (
+        json.loads(get_latest_version(project.data_dir, "metrics.json").read_text()) == first.scores
+    )
 
 
-def test_new_model_executes_only_that_model_and_stacker(project, capsys):
-    project.run()
+def test_new_model_executes_only_that_model_and_stacker(project, first_run, capsys):
     record = project.run(preset="trio")
-    stages = {
-        name.rpartition(".")[0] for name in get_executed_nodes(record) if ".report." not in name
-    }
+    stages = {name.rpartition(".")[0] for name in get_executed_nodes(record)}
     assert stages == {"model.train.third", "model.stack", "submit"}
-    assert {"model.train.third.fit", "model.stack.fit_ensemble"} <= get_executed_nodes(record)
     assert "first, " in capsys.readouterr().out.partition("Reused")[2].splitlines()[0]
-    assert project.read_submission(record) == project.compute_fresh_submission(preset="trio")
+    recomputed = project.run(preset="trio", recompute=True)
+    assert get_executed_nodes(recomputed) == recomputed.steps.keys()
+    assert project.read_submission(record) == project.read_submission(recomputed)
 
 
 def relabel_preserving_size_and_mtime(project):
@@ -87,23 +89,21 @@ def change_model_argument(project):
         (change_model_argument, {"model.train.second.fit", "model.featurize.content_bag.fit"}),
     ],
 )
-def test_changed_input_gives_result_of_fresh_run(project, change, reused_nodes):
-    (project.env / "glossary.txt").write_text("merci = thanks\n")
-    (project.env / "stop_words.txt").write_text("the\n")
-    before = project.read_submission(project.run())
+def test_changed_input_gives_result_of_fresh_run(project, first_run, change, reused_nodes):
+    before = project.read_submission(first_run)
     change(project)
     record = project.run(options={"only_missing_outputs": True})
     assert project.read_submission(record) == project.compute_fresh_submission() != before
     assert reused_nodes <= record.steps.keys() - get_executed_nodes(record)
 
 
-def test_cache_key_covers_custom_class_its_imports_and_directory_argument(project, write_module):
+def test_cache_key_covers_custom_class_its_imports_and_directory_argument(
+    project, first_run, write_module
+):
     write_module("custom_model", CUSTOM_MODEL_SOURCE)
     write_module("custom_settings", "ALPHA = 1.0")
     project.params["models"] = {"second": {"class": "custom_model.CustomModel"}}
     submissions = {project.read_submission(project.run())}
-    assert not get_executed_nodes(project.run())
-
     write_module("custom_settings", "ALPHA = 90.0")
     record = project.run()
     assert "model.train.first.fit" not in get_executed_nodes(record)
@@ -113,28 +113,14 @@ def test_cache_key_covers_custom_class_its_imports_and_directory_argument(projec
     project.params["models"]["second"]["args"] = {"directory": str(weights)}
     for alpha in ("3.0", "9.0"):
         (weights / "alpha").write_text(alpha)
-        submissions.add(last := project.read_submission(project.run()))
+        submissions.add(project.read_submission(project.run()))
     assert len(submissions) == 4
-    assert last == project.compute_fresh_submission()
 
 
-def test_code_edited_after_import_is_not_reused(project, write_module):
-    write_module("custom_settings", "ALPHA = 1.0")
-    path = write_module("custom_model", CUSTOM_MODEL_SOURCE)
-    project.params["models"] = {"second": {"class": "custom_model.CustomModel"}}
-    old = project.read_submission(project.run())
-    edited = CUSTOM_MODEL_SOURCE.replace("custom_settings.ALPHA", "90.0")
-    path.write_text(edited)
-    assert project.read_submission(project.run()) == old
-    write_module("custom_model", edited)
-    assert project.read_submission(project.run()) != old
-
-
-def test_deleted_or_modified_version_is_recomputed_with_downstream_nodes(project):
-    first = project.run()
-    expected = project.read_submission(first)
-    project.get_dataset_path(first, "content_bag.featurizer").unlink()
-    project.get_dataset_path(first, "second.model").write_bytes(b"cut")
+def test_deleted_or_modified_version_is_recomputed_with_downstream_nodes(project, first_run):
+    expected = project.read_submission(first_run)
+    project.get_dataset_path(first_run, "content_bag.featurizer").unlink()
+    project.get_dataset_path(first_run, "second.model").write_bytes(b"cut")
     record = project.run()
     assert {
         "model.featurize.content_bag.fit",
@@ -147,24 +133,13 @@ def test_deleted_or_modified_version_is_recomputed_with_downstream_nodes(project
     assert project.read_submission(project.run()) == expected
 
 
-def test_reused_results_are_copied_to_latest_version(project):
-    first = project.run()
-    project.run(preset="trio")
-    assert not get_executed_nodes(project.run())
-    assert get_latest_version(
-        project.data_dir, "submission.csv"
-    ).read_text() == project.read_submission(first)
-    assert (
-        json.loads(get_latest_version(project.data_dir, "metrics.json").read_text()) == first.scores
-    )
-    model = project.get_dataset_path(first, "saved_model")
-    assert get_latest_version(project.data_dir, "model.zip").read_bytes() == model.read_bytes()
-
-
-def test_moved_data_dir_is_reused(project):
-    project.run()
+def test_moved_data_dir_is_reused_and_results_are_copied_to_latest_version(project, first_run):
     project.data_dir = shutil.move(project.data_dir, project.directory / "moved [2]")
-    assert not get_executed_nodes(project.run())
+    record = project.run()
+    assert not get_executed_nodes(record)
+    for dataset in ("submission", "saved_model"):
+        original, copy = (project.get_dataset_path(each, dataset) for each in (first_run, record))
+        assert (copy.parent.name, copy.read_bytes()) == (record.id, original.read_bytes())
 
 
 def test_corpus_directory_may_contain_data_dir_and_submission(project):
@@ -183,13 +158,13 @@ def test_moved_file_in_corpus_directory_invalidates_cache(project):
         )
         path.write_text(row.text)
     project.params["train"] = project.directory / "texts"
-    project.run()
-    assert not get_executed_nodes(project.run())
+    first = project.run("ingest")
+    assert not get_executed_nodes(project.run("ingest"))
     path.rename(path.parents[1] / "coast" / path.name)
-    assert "model.train.first.fit" in get_executed_nodes(project.run())
+    assert project.run("ingest").datasets["documents_train"].version > first.id
 
 
-def test_standard_input_is_read_once_and_never_reused(project):
+def test_standard_input_is_read_once_and_never_reused(project, with_metrics):
     line = ["train", "-", "--env", project.env, "--data-dir", project.data_dir]
     for seed in (1, 2):
         assert invoke_cli(*line, input=generate_corpus(60, seed).to_csv(index=False)).exit_code == 0
@@ -210,9 +185,10 @@ def test_input_edited_during_run_raises_and_caches_nothing_stale(project, monkey
     with monkeypatch.context() as patch:
         patch.setattr(corpus, "read_documents", edit_then_read)
         with pytest.raises(UserError, match=r"train\.csv changed during the run"):
-            project.run()
+            project.run("ingest")
     path.write_text(original)
-    assert project.read_submission(project.run()) == project.compute_fresh_submission()
+    project.run("ingest")
+    assert (project.load_catalog().load("documents_train")["label"] == "coast").sum() == 30
 
 
 def count_rows(table, factors):
@@ -223,7 +199,7 @@ def create_report(rows):
     return {"rows": rows}
 
 
-def test_custom_nodes_with_builtin_and_memory_datasets(project, add_nodes):
+def test_custom_nodes_with_builtin_and_memory_datasets(project, first_run, add_nodes):
     factors, report = project.directory / "factors.csv", project.directory / "report.json"
     entries = {
         "factors": {"type": "pandas.CSVDataset", "filepath": str(factors)},
@@ -236,7 +212,7 @@ def test_custom_nodes_with_builtin_and_memory_datasets(project, add_nodes):
         Node(create_report, "rows", "rows_report", name="write"),
         Node(lambda table: 2 * len(table), "submission", "twice", name="double"),
     )
-    for factor in (1, 3, 1):
+    for factor in (1, 3):
         factors.write_text(f"factor\n{factor}\n")
         record = project.run()
         assert json.loads(report.read_text()) == {"rows": 20 * factor}

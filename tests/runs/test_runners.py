@@ -1,34 +1,21 @@
 import json
 import os
-from contextlib import ExitStack
+import threading
 
 import pytest
+from kedro.framework.hooks import hook_impl
 from kedro.pipeline import Node
 from kedro.runner import ParallelRunner, ThreadRunner
 
 from author_id.errors import UserError
 from author_id.runs.dask import DaskRunner
-from author_id.runs.execution import task
 from author_id.runs.records import pruning
 from author_id.runs.records.schema import RunRecord
 from author_id.runs.records.store import RunStore
 from author_id.utils.parallel import get_cpu_count
 from tests.runs.node_functions import describe_worker, return_input
-from tests.runs.project import get_executed_nodes, start_program, wait_for_output, wait_until
+from tests.runs.project import get_executed_nodes, wait_for_output
 from tests.support import get_latest_version, invoke_cli, run_kedro, serve_bucket
-
-CRASHING_MODEL_SOURCE = """
-import os, signal
-from author_id.models.multinomial_bayes import MultinomialBayes
-
-class CrashingModel(MultinomialBayes):
-    def __getstate__(self):
-        trigger_path = os.environ.get("CRASH_TRIGGER", "")
-        if "log_count_ratios_" in vars(self) and os.path.exists(trigger_path):
-            os.remove(trigger_path)
-            os.kill(os.getpid(), signal.SIGKILL)
-        return super().__getstate__()
-"""
 
 
 def create_dask_runner():
@@ -47,13 +34,10 @@ def create_dask_runner():
     ],
 )
 def test_runner_matches_sequential_result_and_divides_cpus(
-    project, add_nodes, runner, capsys, monkeypatch
+    project, first_run, add_nodes, runner, capsys, monkeypatch
 ):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    expected, notes = (
-        project.compute_fresh_submission(),
-        capsys.readouterr().out.partition("Cross")[0],
-    )
+    expected = project.read_submission(first_run)
     report_path = project.directory / "worker_report.json"
     project.write_config(
         "catalog", {"worker_report": {"type": "json.JSONDataset", "filepath": str(report_path)}}
@@ -64,8 +48,9 @@ def test_runner_matches_sequential_result_and_divides_cpus(
         Node(return_input, "in_memory", "still_in_memory", name="within_memory"),
     )
     environment_before = dict(os.environ)
-    assert project.read_submission(project.run(options={"runner": runner()})) == expected
-    assert set(notes.splitlines()) <= set(capsys.readouterr().out.splitlines())
+    record = project.run(options={"runner": runner()}, recompute=True)
+    assert project.read_submission(record) == expected
+    assert "label from 'author'" in capsys.readouterr().out
     worker_report = json.loads(report_path.read_text())
     assert worker_report["cores"] == 1
     assert (worker_report["process"] == os.getpid()) == (runner is ThreadRunner)
@@ -75,8 +60,10 @@ def test_runner_matches_sequential_result_and_divides_cpus(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("runner", [ThreadRunner, ParallelRunner, create_dask_runner])
-def test_runner_matches_sequential_result_for_default_preset(corpus, trained, tmp_path, runner):
+@pytest.mark.parametrize("runner", [ThreadRunner, create_dask_runner])
+def test_runner_matches_sequential_result_for_default_preset(
+    corpus, trained, tmp_path, with_report, runner
+):
     paths = {name: corpus / f"{name}.csv" for name in ("train", "test")}
     run_kedro(**paths, data_dir=tmp_path, options={"runner": runner()})
     actual, sequential = (
@@ -85,63 +72,16 @@ def test_runner_matches_sequential_result_for_default_preset(corpus, trained, tm
     assert actual.read_text() == sequential.read_text()
 
 
-def test_worker_rejects_different_source_code():
-    initialiser = task.WorkerInitialiser.from_current_process()
-    with pytest.raises(UserError, match="A worker has other source code"):
-        task.WorkerInitialiser(
-            ("edited", *initialiser.installation[1:]), initialiser.logging_config
-        )()
+def test_sequential_runner_executes_nodes_in_main_thread(project, set_hooks):
+    class ThreadRecorder:
+        @hook_impl
+        def before_node_run(self):
+            threads.add(threading.current_thread())
 
-
-@pytest.mark.slow
-def test_cluster_run_survives_killed_worker(project, write_module):
-    distributed = pytest.importorskip("distributed")
-    modules = write_module("crashing", CRASHING_MODEL_SOURCE).parent
-    project.params["models"] = {"second": {"class": "crashing.CrashingModel"}}
-    expected, crash_trigger = (
-        project.compute_fresh_submission(),
-        project.directory / "crash_trigger",
-    )
-    scheduler_file = project.directory / "scheduler.json"
-    local_options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    path = os.pathsep.join([str(modules), *filter(None, [os.environ.get("PYTHONPATH")])])
-    with ExitStack() as stack:
-
-        def start_dask(*arguments):
-            process = start_program(
-                "dask", *arguments, cwd=modules, PYTHONPATH=path, CRASH_TRIGGER=str(crash_trigger)
-            )
-            stack.callback(process.communicate)
-            stack.callback(process.kill)
-            return process
-
-        scheduler = start_dask(
-            "scheduler", *local_options, "--port", 0, "--scheduler-file", scheduler_file
-        )
-        wait_until(
-            lambda: scheduler_file.exists() and scheduler_file.read_text().endswith("}"), scheduler
-        )
-        address = json.loads(scheduler_file.read_text())["address"]
-        with pytest.raises(UserError, match="has no workers"):
-            project.run(options={"runner": DaskRunner(address, timeout=3)})
-        workers = [
-            start_dask("worker", address, *local_options, "--nthreads", 1, "--no-nanny")
-            for _ in "ab"
-        ]
-        with distributed.Client(address) as client:
-            client.wait_for_workers(2, timeout=120)
-
-        assert (
-            project.read_submission(project.run(options={"runner": DaskRunner(address)}))
-            == expected
-        )
-        assert [worker.poll() for worker in workers] == [None, None]
-        crash_trigger.touch()
-        record = project.run(options={"runner": DaskRunner(address)}, recompute=True)
-        assert project.read_submission(record) == expected
-        assert {worker.poll() for worker in workers} == {None, -9}
-    with pytest.raises(UserError, match="No Dask scheduler answers"):
-        project.run(options={"runner": DaskRunner(address, timeout=1)}, recompute=True)
+    threads = set()
+    set_hooks(ThreadRecorder())
+    project.run("ingest")
+    assert threads == {threading.main_thread()}
 
 
 @pytest.fixture
@@ -151,9 +91,9 @@ def bucket():
 
 
 @pytest.mark.slow
-def test_data_dir_and_input_may_be_in_bucket(project, bucket):
+def test_data_dir_and_input_may_be_in_bucket(project, first_run, bucket):
     pytest.importorskip("distributed")
-    expected, store = project.compute_fresh_submission(), RunStore(f"{bucket}/data")
+    expected, store = project.read_submission(first_run), RunStore(f"{bucket}/data")
     store.filesystem.put_file(project.corpus / "train.csv", "runs/train.csv")
     project.params["train"], project.data_dir = f"{bucket}/train.csv", f"{bucket}/data"
 

@@ -20,7 +20,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.table import Table
 
-from author_id.report.formatting import format_test_texts
+from author_id.report.answers import format_test_texts
 from author_id.runs.kedro_internals import locate_dataset
 from author_id.runs.pipeline_specs import RESULT_TITLES
 from author_id.utils.escaping import escape_control_characters

@@ -18,7 +18,7 @@ from author_id.runs.kedro_internals import (
     wrap_version_glob,
 )
 from author_id.runs.records.schema import RunRecord, UnreadableRecord
-from author_id.runs.records.store import RunStore
+from author_id.runs.records.store import RunStore, select_latest_record
 
 
 @dataclass
@@ -71,10 +71,7 @@ class _VersionResolver:
     def _describe_conflict(
         self, dataset: str, record: RunRecord, records: dict[str, RunRecord]
     ) -> str | None:
-        complete_runs = self._complete_records.values()
-        self._reference_run = self._reference_run or next(
-            (each for each in complete_runs if "documents_train" in each.datasets), None
-        )
+        self._reference_run = self._reference_run or self._select_reference_run()
         if self._reference_run is None:
             return None
         lineage = [record, *filter(None, [records.get(record.continues or "")])]
@@ -85,6 +82,13 @@ class _VersionResolver:
                 f"the catalog with the parameter from_run={record.id}."
             )
         return None
+
+    def _select_reference_run(self) -> RunRecord | None:
+        records = list(self._complete_records.values())
+        model_run = select_latest_record(records, "saved_model")
+        if model_run and not model_run.uses_sample:
+            records = [record for record in records if not record.uses_sample]
+        return select_latest_record(records, "documents_train")
 
 
 @dataclass

@@ -3,18 +3,11 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 from kedro.pipeline import Pipeline
 from kedro.runner import AbstractRunner, ThreadRunner
 
-from author_id.errors import UserError
-from author_id.runs.execution.cluster import use_cluster
-from author_id.runs.execution.dask_client import (
-    DEFAULT_TIMEOUT_SECONDS,
-    connect_to_scheduler,
-    count_worker_threads,
-)
+from author_id.runs.execution.cluster import DEFAULT_TIMEOUT_SECONDS, use_cluster
 from author_id.runs.execution.workers import Workers, divide_threads, override_environment
 from author_id.utils.optional_dependencies import require_extra
 from author_id.utils.parallel import get_cpu_count
@@ -51,35 +44,24 @@ class DaskRunner(ThreadRunner):
     def start_workers(self, pipeline: Pipeline) -> Iterator[Workers]:
         require_extra("dask", "Running on Dask")
         import dask
-        from distributed import KilledWorker
 
         with ExitStack() as stack:
             address = self._address or dask.config.get("scheduler-address", None)
-            client = (
-                connect_to_scheduler(address, self._timeout)
-                if address
-                else self._start_local_cluster(stack)
+            cluster = stack.enter_context(
+                use_cluster(address or self._start_local_cluster(stack), self._timeout)
             )
-            stack.enter_context(use_cluster(client, self._timeout))
-            executor = client.get_executor(pure=False)
+            executor = cluster.client.get_executor(pure=False)
             # Shutting down with `wait` would block on all running nodes after a failure.
             stack.callback(executor.shutdown, wait=False)
-            try:
-                yield Workers(executor, lambda: count_worker_threads(client, self._timeout))
-            except KilledWorker as error:
-                raise UserError(
-                    "A node repeatedly killed its Dask worker; give the workers more memory, and "
-                    "run again to resume."
-                ) from error
+            yield Workers(executor, cluster.count_worker_threads)
 
-    def _start_local_cluster(self, stack: ExitStack) -> Any:
-        from distributed import Client, LocalCluster
+    def _start_local_cluster(self, stack: ExitStack) -> str:
+        from distributed import LocalCluster
 
         # Even a single node, such as `predict`, can send batches to every worker.
         worker_count = min(self._max_cluster_size or get_cpu_count(), get_cpu_count())
         stack.enter_context(divide_threads(worker_count))
         # Dask logs every connection, and logs those closed at shutdown as errors.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         stack.enter_context(override_environment(DASK_DISTRIBUTED__LOGGING__DISTRIBUTED="critical"))
         cluster = LocalCluster(
             n_workers=worker_count,
@@ -91,4 +73,4 @@ class DaskRunner(ThreadRunner):
             memory_limit=0,
             silence_logs=logging.CRITICAL,
         )
-        return Client(stack.enter_context(cluster), set_as_default=False)
+        return stack.enter_context(cluster).scheduler_address

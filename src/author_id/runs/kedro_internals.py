@@ -18,8 +18,8 @@ from kedro.io.core import get_filepath_str
 from kedro.pipeline import Node, Pipeline
 from kedro.runner import AbstractRunner, Task
 
-from author_id.runs.cache.input_hashes import compute_directory_stamp, format_file_stamp
 from author_id.runs.records.schema import DatasetVersion
+from author_id.runs.records.stamps import compute_directory_stamp, format_file_stamp
 from author_id.runs.records.store import RunStore
 
 type GlobFunction = Callable[[str], list[str]]

@@ -40,7 +40,9 @@ PIPELINE_SPECS = {
     "stack": PipelineSpec(group="model", results={"saved_model": "Model"}),
     "report": PipelineSpec(group="model", results={"metrics": "Metrics", "report_page": "Report"}),
     "predict": PipelineSpec(
-        is_standalone=True, needs_plan=False, results={"predictions": "Predictions"}
+        is_standalone=True,
+        needs_plan=False,
+        results={"predictions": "Predictions", "evaluation": "Evaluation"},
     ),
     "explore": PipelineSpec(
         is_standalone=True, needs_plan=False, results={"explore.files": "Exploration"}

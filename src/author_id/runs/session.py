@@ -1,5 +1,6 @@
 """The project's Kedro session, which records every run."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -61,7 +62,12 @@ class Session(CachedConfigSession):
             command["has_catalog_input"] = True
         runner = options.get("runner") or SequentialRunner()
         options["runner"] = RecordingRunner(
-            runner, store, configuration["parameters"], command, selected_run
+            runner,
+            store,
+            configuration["parameters"],
+            command,
+            selected_run,
+            Path(self.store["project_path"]),
         )
         share_heap_between_threads()
         with display_progress():

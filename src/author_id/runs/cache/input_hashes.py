@@ -11,24 +11,11 @@ from fsspec.implementations.local import LocalFileSystem
 
 from author_id.errors import UserError
 from author_id.io.sources import STANDARD_INPUT, walk_directory
-from author_id.runs.cache.code_hashes import compute_digest
+from author_id.runs.cache.observation import MAX_HASHED_BYTES, get_stamp
+from author_id.runs.records.stamps import format_file_stamp
 from author_id.utils.filesystems import get_filesystem, resolve_location, translate_remote_errors
 from author_id.utils.redaction import redact_location
-
-# Hashing a larger file, such as word vectors, would cost more than recomputing its nodes.
-_MAX_HASHED_BYTES = 500_000_000
-_VERSION_FIELDS = ("ETag", "etag", "md5Hash", "mtime", "LastModified", "last_modified", "created")
-
-
-def format_file_stamp(info: dict[str, Any]) -> str:
-    """Return the size and the ETag or modification time from fsspec's file `info`."""
-    version = next((info[name] for name in _VERSION_FIELDS if info.get(name)), "")
-    return f"{info.get('size')} {version}"
-
-
-def compute_directory_stamp(listing: dict[str, dict[str, Any]]) -> str:
-    """Return a digest of the stamps in `listing`, the result of `find(detail=True)`."""
-    return compute_digest(sorted(map(format_file_stamp, listing.values())))
+from author_id.utils.source_hashes import compute_digest
 
 
 @dataclass(frozen=True)
@@ -73,13 +60,10 @@ class InputSnapshot:
             )
 
     def _hash_file(self, file: _FileStatus) -> str:
-        if file.size > _MAX_HASHED_BYTES and not file.stamp.endswith(" "):
+        if file.size > MAX_HASHED_BYTES and not file.stamp.endswith(" "):
             return f"size and time {file.stamp}"
         with translate_remote_errors(), self.filesystem.open(file.path, "rb") as stream:
-            digest = hashlib.sha256()
-            while chunk := stream.read(1 << 20):
-                digest.update(chunk)
-        return digest.hexdigest()
+            return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _list_files(filesystem: Any, path: str) -> dict[str, _FileStatus]:
@@ -108,10 +92,7 @@ def _iter_local_files(path: Path) -> Iterator[tuple[str, _FileStatus]]:
 
 
 def _stat_local_file(entry: Any) -> _FileStatus:
-    # Tools can reset mtime, but not ctime.
-    status = entry.stat()
-    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    return _FileStatus(entry.__fspath__(), status.st_size, stamp)
+    return _FileStatus(entry.__fspath__(), entry.stat().st_size, get_stamp(entry.__fspath__()))
 
 
 def collect_argument_stamps(argument: str) -> list[tuple[str, str]]:
@@ -122,6 +103,6 @@ def collect_argument_stamps(argument: str) -> list[tuple[str, str]]:
         if not (re.search(r"\w", argument) and path.exists()):
             return []
         files = sorted(path.iterdir()) if path.is_dir() else [path]
-        return [(file.name, _stat_local_file(file).stamp) for file in files if file.is_file()]
+        return [(file.name, get_stamp(file)) for file in files if file.is_file()]
     except OSError, ValueError, RuntimeError:
         return []

@@ -1,9 +1,9 @@
 """Fingerprints of everything that determines a node's outputs, except upstream outputs."""
 
-import io
 import json
 import pickle
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, reduce
 from typing import Any
@@ -14,14 +14,14 @@ from kedro.io.core import VersionNotFoundError, is_parameter
 from kedro.pipeline import Node
 
 from author_id.graph.specs import FUNCTION_STEP
-from author_id.runs.cache.code_hashes import (
-    CodeFingerprint,
-    CodeHasher,
-    compute_digest,
-    was_modified_since,
+from author_id.runs.cache.code import (
+    CodeVersion,
+    Definition,
+    find_definitions,
+    get_definition,
+    list_library_versions,
 )
 from author_id.runs.cache.input_hashes import InputSnapshot, collect_argument_stamps
-from author_id.runs.cache.module_index import Reference
 from author_id.runs.kedro_internals import (
     get_node_bindings,
     get_relative_path,
@@ -29,6 +29,7 @@ from author_id.runs.kedro_internals import (
     unwrap_cached_dataset,
 )
 from author_id.runs.records.store import RunStore
+from author_id.utils.source_hashes import clear_source_cache, compute_digest
 
 _IGNORED_ENTRY_KEYS = ("metadata", "credentials")
 # These load instances of classes that no source file needs to name.
@@ -40,7 +41,9 @@ class NodeFingerprint:
     digest: str
     is_cacheable: bool
     """False if a dependency, such as a database or a lambda, cannot be hashed."""
-    code: CodeFingerprint
+    code: CodeVersion
+    code_digest: str
+    """Covers `code` and the installed libraries."""
 
 
 @dataclass(frozen=True)
@@ -57,46 +60,55 @@ class CacheKeyBuilder:
         self,
         catalog: DataCatalog,
         store: RunStore,
+        producers: dict[str, Node],
         produced_datasets: set[str],
         parameters: dict[str, Any],
     ) -> None:
-        self._catalog, self._store, self._produced_datasets = catalog, store, produced_datasets
-        self._parameters = parameters
-        self._code_hasher = CodeHasher()
-        self.packages = self._code_hasher.libraries.versions
+        clear_source_cache()
+        self._catalog, self._store, self._parameters = catalog, store, parameters
+        self._producers, self._produced_datasets = producers, produced_datasets
+        self.packages = list_library_versions()
+        self._packages_digest = compute_digest(sorted(self.packages.items()))
         self.input_fingerprints: dict[str, InputFingerprint] = {}
         self.get_fingerprint = cache(self._compute_fingerprint)
         self._get_entry = cache(self._describe_entry)
+        self._get_spec_definitions = cache(self._collect_spec_definitions)
         self._snapshot_input = cache(_snapshot_input)
         self._inspect_function = cache(_inspect_function)
 
-    def was_code_edited(self, node: Node) -> bool:
-        """Return whether a file that `node` reaches has changed since the run was planned."""
-        files, start_time = self.get_fingerprint(node).code.files, self._code_hasher.start_time
-        return any(was_modified_since(path, start_time) for path in files)
-
     def _compute_fingerprint(self, node: Node) -> NodeFingerprint:
-        function_hash, function_references = self._inspect_function(node.func)
-        references = set(function_references)
+        function_hash, definitions = self._inspect_function(node.func)
+        definitions = definitions | self._get_spec_definitions(node)
         parts: list[Any] = [node.name, *get_node_bindings(node)]
         content_hashes: list[Any] = [function_hash]
         for name in (*node.inputs, *node.outputs):
             if is_parameter(name):
                 value = self._load_parameter(name)
-                references.update(map(_parse_reference, _iter_code_paths(value)))
                 parts += [value, [*map(collect_argument_stamps, _iter_string_arguments(value))]]
                 continue
-            references.add(_create_reference(type(unwrap_cached_dataset(self._catalog[name]))))
+            definitions.add(get_definition(type(unwrap_cached_dataset(self._catalog[name]))))
             parts.append(self._get_entry(name))
             if strip_transcoding(name) not in self._produced_datasets:
                 fingerprint = self.fingerprint_input(name)
                 content_hashes.append(
                     list(fingerprint.hashes.values()) if fingerprint.is_cacheable else None
                 )
-        code = self._code_hasher.get_fingerprint(frozenset(references))
-        is_cacheable = None not in content_hashes and code.is_complete
-        digest = compute_digest(parts, content_hashes, code.digest, is_cacheable)
-        return NodeFingerprint(digest, is_cacheable, code)
+        code = CodeVersion.from_definitions(definitions)
+        code_digest = compute_digest(code.compute_digest(), self._packages_digest)
+        is_cacheable = None not in content_hashes and code.has_source
+        digest = compute_digest(parts, content_hashes, code_digest, is_cacheable)
+        return NodeFingerprint(digest, is_cacheable, code, code_digest)
+
+    def _collect_spec_definitions(self, node: Node) -> set[Definition]:
+        """Return the code named in the node's parameters, and behind the objects that it loads."""
+        definitions = set()
+        for name in filter(self._catalog.__contains__, node.inputs):
+            producer = self._producers.get(strip_transcoding(name))
+            if is_parameter(name):
+                definitions.update(_iter_spec_definitions(self._load_parameter(name)))
+            elif producer and holds_objects(self._catalog[name]):
+                definitions |= self._get_spec_definitions(producer)
+        return definitions
 
     def _load_parameter(self, name: str) -> Any:
         value = self._catalog.load(name)
@@ -164,47 +176,20 @@ def _snapshot_input(path: str, filesystem: Any) -> tuple[InputSnapshot, str | No
     return snapshot, snapshot.compute_hash()
 
 
-class _ReferenceCollector(pickle.Pickler):
-    """Collects the functions and classes in an object, such as the arguments of a partial."""
-
-    def __init__(self) -> None:
-        super().__init__(io.BytesIO())
-        self.references: set[Reference] = set()
-
-    def persistent_id(self, value: Any) -> None:
-        if callable(value) and hasattr(value, "__qualname__"):
-            self.references.add(_create_reference(value))
-
-
-def _inspect_function(function: Any) -> tuple[str | None, set[Reference]]:
+def _inspect_function(function: Any) -> tuple[str | None, set[Definition]]:
     """Return the hash of a callable's name and state (None for a lambda), and its code."""
-    collector = _ReferenceCollector()
-    try:
-        collector.dump(function)
-        return joblib.hash(function), collector.references
-    except pickle.PicklingError, AttributeError, TypeError:
-        return None, collector.references
+    with suppress(pickle.PicklingError, AttributeError, TypeError):
+        return joblib.hash(function), find_definitions(function)
+    return None, set()
 
 
-def _create_reference(value: Any) -> Reference:
-    module = getattr(value, "__module__", None) or "builtins"
-    return Reference(module, value.__qualname__.partition(".")[0])
-
-
-def _parse_reference(path: str) -> Reference:
-    module, _, name = path.rpartition(".")
-    return Reference(module or "builtins", name)
-
-
-def _iter_code_paths(value: Any) -> Iterator[str]:
+def _iter_spec_definitions(value: Any) -> Iterator[Definition]:
     """Yield the `class` or `function` of each component spec nested in `value`."""
     if isinstance(value, dict):
-        if isinstance(value.get("class"), str):
-            yield value["class"]
-        if isinstance(value.get("function"), str):
-            yield from (value["function"], FUNCTION_STEP)
+        paths = [value.get("class"), value.get("function"), "function" in value and FUNCTION_STEP]
+        yield from (path.rpartition(".")[::2] for path in paths if isinstance(path, str))
     for item in _get_children(value):
-        yield from _iter_code_paths(item)
+        yield from _iter_spec_definitions(item)
 
 
 def _iter_string_arguments(value: Any, is_argument: bool = False) -> Iterator[str]:

@@ -12,8 +12,9 @@ from kedro.io import DataCatalog
 from kedro.pipeline import Node, Pipeline
 
 from author_id.errors import UserError
-from author_id.runs.cache.code_hashes import compute_digest
+from author_id.runs.cache.code import CodeVersion
 from author_id.runs.cache.keys import CacheKeyBuilder, holds_objects, strip_transcoding
+from author_id.runs.cache.observation import hash_path
 from author_id.runs.cache.run_selection import (
     is_run_version,
     validate_raw_input,
@@ -22,6 +23,7 @@ from author_id.runs.cache.run_selection import (
 from author_id.runs.kedro_internals import get_load_version, is_intact, is_versioned
 from author_id.runs.records.schema import DatasetVersion, NodeRecord, RunRecord
 from author_id.runs.records.store import RunStore
+from author_id.utils.source_hashes import compute_digest
 
 _FULL_RUN_REMEDY = "run the whole pipeline, which reuses unchanged nodes"
 _SOURCE_RUN_REMEDY = ", or give an analysis node that run's outputs with `--params from_run=ID`"
@@ -34,6 +36,7 @@ class Job:
     node: Node
     key: str
     input_versions: dict[str, str]
+    code: CodeVersion
     code_digest: str
 
 
@@ -87,7 +90,9 @@ class Planner:
         self._produced_datasets = _get_output_names(ensemble) | set(self._producers)
         self._produced_datasets.update(source_run.datasets if source_run else ())
         self._required_inputs = sorted(input_names & self._produced_datasets)
-        self.key_builder = CacheKeyBuilder(catalog, store, self._produced_datasets, parameters)
+        self.key_builder = CacheKeyBuilder(
+            catalog, store, self._producers, self._produced_datasets, parameters
+        )
         self._dataset_names = {strip_transcoding(name): name for name in selected.inputs()}
         for node in selected.nodes:
             self._validate_and_fingerprint(node)
@@ -118,8 +123,11 @@ class Planner:
                 "use an id from `author-id runs list`."
             )
 
-    def create_plan(self, run_id: str, from_run: object, recompute: bool) -> ExecutionPlan:
-        """Plan run `run_id`. A partial run continues `from_run` or the newest compatible run."""
+    def create_plan(self, run_id: str, from_run: object, forced: Collection[Node]) -> ExecutionPlan:
+        """Plan run `run_id`, which executes at least the nodes in `forced`.
+
+        A partial run continues `from_run` or the newest compatible run.
+        """
         external_versions = {
             name: self._find_external_version(name, from_run)
             for name in self._required_inputs
@@ -130,13 +138,13 @@ class Planner:
                 validate_raw_input(self._source_run, name, fingerprint.hashes)
         is_continuation = from_run is not None and len(self._selected) < len(self._nodes)
         if len(external_versions) == len(self._required_inputs) and not is_continuation:
-            plan = self._plan_nodes(run_id, None, external_versions, recompute)
+            plan = self._plan_nodes(run_id, None, external_versions, forced)
             plan.continued_run_id = self._source_run.id if self._source_run else None
             return plan
         messages = []
         for previous_run in self._store.iter_complete_records(from_run):
             try:
-                return self._plan_nodes(run_id, previous_run, external_versions, recompute)
+                return self._plan_nodes(run_id, previous_run, external_versions, forced)
             except _IncompatibleRunError as error:
                 if previous_run.datasets.keys() & self._producers.keys():
                     messages.append(
@@ -167,14 +175,14 @@ class Planner:
         run_id: str,
         previous_run: RunRecord | None,
         external_versions: dict[str, DatasetVersion],
-        recompute: bool,
+        forced: Collection[Node],
     ) -> ExecutionPlan:
         """Visit the nodes in topological order, and reuse each one or add a job for it."""
         plan = ExecutionPlan(
             external_versions=external_versions,
             continued_run_id=previous_run.id if previous_run else None,
         )
-        stored_keys = set() if recompute else self._store.list_node_keys()
+        stored_keys = self._store.list_node_keys()
         versions = {
             name: dataset_version.version for name, dataset_version in external_versions.items()
         }
@@ -195,19 +203,22 @@ class Planner:
             if node in self._selected:
                 fingerprint = self.key_builder.get_fingerprint(node)
                 key = compute_digest(fingerprint.digest, input_versions)
-                can_reuse = fingerprint.is_cacheable and bool(node.outputs) and not recompute
+                can_reuse = fingerprint.is_cacheable and bool(node.outputs) and node not in forced
                 if self._reads_external_objects(node, external_versions):
                     key, can_reuse = compute_digest(key, run_id), False
                 node_record = None
                 if can_reuse:
                     node_record = self._find_cached_record(node, key, previous_record, stored_keys)
                 if node_record is None:
-                    plan.jobs.append(Job(node, key, input_versions, fingerprint.code.digest))
+                    plan.jobs.append(
+                        Job(node, key, input_versions, fingerprint.code, fingerprint.code_digest)
+                    )
                     versions |= dict.fromkeys(map(strip_transcoding, node.outputs), run_id)
                     continue
             else:
                 assert previous_record is not None
-                if previous_record.key != self._compute_key_if_available(node, input_versions):
+                current_key = self._compute_key_if_available(node, input_versions)
+                if previous_record.key != current_key or _find_edited_file(previous_record):
                     continue
                 node_record = previous_record
             plan.reused_nodes[node.name] = node_record
@@ -215,7 +226,7 @@ class Planner:
                 base_name = strip_transcoding(name)
                 dataset_version = node_record.wrote[base_name]
                 # A missing version affects only the nodes that read it.
-                if node in self._selected or self._is_version_intact(name, dataset_version):
+                if node in self._selected or is_intact(self._catalog[name], dataset_version):
                     plan.reused_versions[base_name] = dataset_version
                 if base_name in plan.reused_versions or base_name not in self._required_inputs:
                     versions[base_name] = dataset_version.version
@@ -231,20 +242,17 @@ class Planner:
     def _find_cached_record(
         self, node: Node, key: str, previous: NodeRecord | None, stored_keys: set[str]
     ) -> NodeRecord | None:
-        """Return a record with `key` and intact outputs, preferring the continued run's."""
-        if previous and previous.key == key and self._has_intact_outputs(node, previous):
+        """Return a valid record with `key`, preferring the continued run's."""
+        if previous and previous.key == key and self._is_record_valid(node, previous):
             return previous
         stored = self._store.read_node_record(key) if key in stored_keys else None
-        return stored if stored and self._has_intact_outputs(node, stored) else None
+        return stored if stored and self._is_record_valid(node, stored) else None
 
-    def _has_intact_outputs(self, node: Node, node_record: NodeRecord) -> bool:
-        return all(
-            self._is_version_intact(name, node_record.wrote[strip_transcoding(name)])
+    def _is_record_valid(self, node: Node, node_record: NodeRecord) -> bool:
+        return not _find_edited_file(node_record) and all(
+            is_intact(self._catalog[name], node_record.wrote[strip_transcoding(name)])
             for name in node.outputs
         )
-
-    def _is_version_intact(self, name: str, dataset_version: DatasetVersion) -> bool:
-        return is_intact(self._catalog[name], dataset_version)
 
     def _compute_key_if_available(self, node: Node, input_versions: dict[str, str]) -> str | None:
         try:
@@ -269,8 +277,8 @@ class Planner:
             raise _IncompatibleRunError(
                 f"it has no {name!r}; run the preceding stages, or {_FULL_RUN_REMEDY}"
             )
-        code_digest = self.key_builder.get_fingerprint(producer).code.digest
-        if node_record is None or node_record.code != code_digest:
+        code_digest = self.key_builder.get_fingerprint(producer).code_digest
+        if node_record is None or node_record.code != code_digest or _find_edited_file(node_record):
             raise _IncompatibleRunError(
                 f"the source code or a library behind its {name!r} has changed; "
                 f"{_FULL_RUN_REMEDY}{_SOURCE_RUN_REMEDY}"
@@ -284,6 +292,11 @@ class Planner:
             f"its {name!r} was made from other data or settings; restore them, or "
             f"{_FULL_RUN_REMEDY}"
         )
+
+
+def _find_edited_file(node_record: NodeRecord) -> str | None:
+    """Return a file that the node's code read, and that has other contents now."""
+    return next((path for path, each in node_record.files.items() if hash_path(path) != each), None)
 
 
 def _get_output_names(pipeline: Pipeline) -> set[str]:

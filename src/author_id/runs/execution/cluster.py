@@ -1,18 +1,17 @@
-"""The Dask cluster that predictions run on, and the check of its workers' installation."""
+"""The connection to a Dask cluster. This module imports no Kedro."""
 
+import logging
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 from author_id.errors import UserError
-from author_id.runs.execution.dask_client import DEFAULT_TIMEOUT_SECONDS, count_worker_threads
+from author_id.utils.optional_dependencies import require_extra
+from author_id.utils.redaction import redact_location
 
-_VERSION_CHECKED_PACKAGES = ("kedro", "numba", "numpy", "pandas", "scikit-learn", "scipy")
-
-type Installation = tuple[str | None, ...]
+DEFAULT_TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -23,40 +22,55 @@ class Cluster:
     timeout: float
 
     def count_worker_threads(self) -> int:
-        return count_worker_threads(self.client, self.timeout)
+        """Return the cluster's thread count, after waiting for a first worker."""
+        try:
+            if not self.client.nthreads():
+                self.client.wait_for_workers(1, timeout=self.timeout)
+            return max(1, sum(self.client.nthreads().values()))
+        except OSError as error:
+            raise UserError(
+                "The Dask scheduler is unreachable or has no workers; start them with "
+                "`dask scheduler` and `dask worker ADDRESS`, and run again."
+            ) from error
 
 
 _active_clusters: list[Cluster] = []
 
 
 @contextmanager
-def use_cluster(client: Any, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> Iterator[None]:
-    """Send predictions to the workers of `client`, and close it on exit."""
+def use_cluster(address: str, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> Iterator[Cluster]:
+    """Send predictions to the scheduler at `address`, and convert its failures to UserError."""
+    require_extra("dask", "Running on Dask")
+    from distributed import Client, KilledWorker
+
+    # Dask logs a traceback for each connection that it loses.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, timeout=timeout, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"No Dask scheduler answers at {redact_location(address)}; start one with "
+            "`dask scheduler`, or omit the address to run on this machine."
+        ) from error
     _active_clusters.append(cluster := Cluster(client, timeout))
     try:
-        with client:
-            yield
+        yield cluster
+    except KilledWorker as error:
+        raise UserError(
+            "A task repeatedly killed its Dask worker; give the workers more memory, and run again."
+        ) from error
+    except Exception as error:
+        # The exception depends on which call notices the loss first.
+        if client.status == "running" and not isinstance(error, CancelledError):
+            raise
+        raise UserError(
+            f"The connection to the Dask scheduler at {redact_location(address)} was lost; "
+            "restart the scheduler, and run again."
+        ) from error
     finally:
         _active_clusters.remove(cluster)
+        client.close()
 
 
 def get_active_cluster() -> Cluster | None:
     return _active_clusters[-1] if _active_clusters else None
-
-
-@cache
-def describe_installation() -> Installation:
-    """Return the hash of this package's source, and the versions of the numerical libraries."""
-    # Importing this module reads every source file, which a local prediction does not need.
-    from author_id.runs.cache.code_hashes import hash_package
-
-    return hash_package(), *map(version, _VERSION_CHECKED_PACKAGES)
-
-
-def validate_installation(client_installation: Installation) -> None:
-    """Raise a UserError in a worker whose installation differs from `client_installation`."""
-    if client_installation != describe_installation():
-        raise UserError(
-            "A worker has other source code or library versions than this machine; install "
-            "the same on both, and restart the workers."
-        )

@@ -7,18 +7,24 @@ import uuid
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError
 from contextlib import nullcontext, suppress
 from typing import Any
 
 import cloudpickle
 import pandas as pd
-from distributed import KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
+from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
 from author_id.attribution.model import FittedPipeline
 from author_id.attribution.prediction_table import build_prediction_table
 from author_id.errors import UserError, format_error
-from author_id.runs.execution.cluster import Cluster, describe_installation, validate_installation
+from author_id.runs.cache.code import CodeVersion, find_definitions
+from author_id.runs.execution.cluster import Cluster
+from author_id.runs.execution.worker_checks import (
+    describe_installation,
+    validate_worker_code,
+    validate_worker_files,
+)
+from author_id.utils.source_hashes import clear_source_cache
 
 # Enough to keep each worker thread busy while the client waits for the oldest batch.
 _PENDING_BATCHES_PER_THREAD = 3
@@ -53,24 +59,18 @@ def predict_on_cluster(
 
 
 def _wait_for_result(cluster: Cluster, future: Any) -> pd.DataFrame:
-    try:
-        while True:
-            with suppress(TimeoutError):
-                future.exception(_POLL_SECONDS)
-                return future.result(cluster.timeout)
-            # This raises if the last worker has died and no other joins.
-            cluster.count_worker_threads()
-    except KilledWorker as error:
-        raise UserError(
-            "A batch of texts repeatedly killed its Dask worker; give the workers more memory."
-        ) from error
-    except (CancelledError, OSError) as error:
-        raise UserError(
-            f"The Dask cluster failed ({format_error(error)}); check the scheduler, and run again."
-        ) from error
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(_POLL_SECONDS)
+            break
+        # This raises if the last worker has died and no other joins.
+        cluster.count_worker_threads()
+    table, files = future.result(cluster.timeout)
+    validate_worker_files(files)
+    return table
 
 
-def _predict_batch(plugin_name: str, batch: pd.DataFrame, open_set: bool) -> pd.DataFrame:
+def _predict_batch(plugin_name: str, batch: pd.DataFrame, open_set: bool) -> Any:
     return get_worker().plugins[plugin_name].predict(batch, open_set)  # type: ignore[attr-defined]
 
 
@@ -79,21 +79,26 @@ class _ModelPlugin(WorkerPlugin):
 
     def __init__(self, name: str, pipeline: FittedPipeline) -> None:
         self.name, self._installation = name, describe_installation()
-        # Unpickling is deferred until the worker's installation has been validated.
+        clear_source_cache()
+        self._code = CodeVersion.from_definitions(find_definitions(pipeline))
+        # Unpickling is deferred until the worker's code has been validated.
         self._payload: bytes | None = cloudpickle.dumps(pipeline)
 
     def setup(self, worker: Any) -> None:
         self._lock = threading.Lock()
 
-    def predict(self, batch: pd.DataFrame, open_set: bool) -> pd.DataFrame:
+    def predict(self, batch: pd.DataFrame, open_set: bool) -> tuple[pd.DataFrame, dict[str, str]]:
+        """Return the prediction table, and the hashes of the files that the model has read."""
         with self._lock:
             if self._payload is not None:
-                validate_installation(self._installation)
+                clear_source_cache()
+                validate_worker_code(self._installation, self._code)
                 # A cluster has one worker thread per CPU.
                 os.environ.setdefault("OMP_NUM_THREADS", "1")
                 self._pipeline, self._payload = _unpickle_pipeline(self._payload), None
         with nullcontext() if self._pipeline.is_thread_safe else self._lock:
-            return build_prediction_table(self._pipeline, batch, open_set)
+            table = build_prediction_table(self._pipeline, batch, open_set)
+        return table, self._code.hash_observed_files()
 
 
 def _unpickle_pipeline(payload: bytes) -> FittedPipeline:

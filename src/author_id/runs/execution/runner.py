@@ -6,23 +6,21 @@ import shutil
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from kedro.framework.project import pipelines
 from kedro.io import DatasetError
 from kedro.io.core import generate_timestamp
-from kedro.pipeline import Pipeline
+from kedro.pipeline import Node, Pipeline
 from kedro.runner import AbstractRunner, SequentialRunner
 
 from author_id.errors import UserError, find_user_error, format_error
-from author_id.graph.plan import Plan
-from author_id.runs.cache.code_hashes import hash_package
+from author_id.runs.cache.code import hash_package
 from author_id.runs.cache.keys import CacheKeyBuilder, strip_transcoding
 from author_id.runs.cache.planning import ExecutionPlan, Planner
 from author_id.runs.console import NotePrinter, print_line, print_reused_nodes
-from author_id.runs.execution.hook_replay import replay_hooks
-from author_id.runs.execution.overlap import InputBudget, can_overlap
+from author_id.runs.execution.hooks import replay_hooks
 from author_id.runs.execution.scheduling import Scheduler
 from author_id.runs.execution.task import NodeTask
 from author_id.runs.execution.workers import start_workers
@@ -36,6 +34,7 @@ from author_id.runs.pipeline_specs import RESULT_TITLES
 from author_id.runs.records import heartbeat
 from author_id.runs.records.schema import DatasetVersion, RunRecord
 from author_id.runs.records.store import RunStore
+from author_id.runs.workflow_view import write_workflow_events
 from author_id.utils.files import open_atomic
 from author_id.utils.progress import track_progress
 from author_id.utils.redaction import redact_parameters
@@ -57,11 +56,12 @@ class RecordingRunner(SequentialRunner):
         parameters: dict[str, Any],
         command: dict[str, Any],
         selected_run: RunRecord | None,
+        project_path: Path,
     ) -> None:
         super().__init__(is_async_runner(runner))
         self._runner, self._store = runner, store
         self._parameters, self._command = parameters, command
-        self._selected_run = selected_run
+        self._selected_run, self._project_path = selected_run, project_path
 
     def __repr__(self) -> str:
         return repr(self._runner)
@@ -80,9 +80,7 @@ class RecordingRunner(SequentialRunner):
         with _translate_catalog_errors():
             planner = Planner(pipeline, ensemble, catalog, store, self._parameters, source_run)
         with heartbeat.claim_run_id(store, run_id or generate_timestamp()) as record:
-            with _translate_catalog_errors():
-                from_run, recompute = self._parameters["from_run"], self._parameters["recompute"]
-                plan = planner.create_plan(record.id, from_run, bool(recompute))
+            plan = self._create_plan(planner, record.id, pipeline, catalog, hook_manager)
             results = {
                 *RESULT_TITLES,
                 *ensemble.outputs(),
@@ -95,21 +93,42 @@ class RecordingRunner(SequentialRunner):
             }
             self._fill_record(record, plan, planner.key_builder)
             record.files = self._list_version_files(record.id, plan, copied_results, catalog)
-            with heartbeat.record_run(store, record):
-                self._pin_versions(record.id, plan, pipeline, catalog)
-                scheduler = Scheduler(catalog, hook_manager, planner.key_builder.input_fingerprints)
-                reused_nodes = [node for node in pipeline.nodes if node.name in plan.reused_nodes]
-                replay_hooks(reused_nodes, catalog, hook_manager, record.id)
-                specs = Plan.model_validate(self._parameters["plan"])
-                budget = InputBudget(catalog) if can_overlap(specs, hook_manager) else None
-                self._execute_jobs(record, plan, pipeline, scheduler, planner.key_builder, budget)
-                for name in copied_results:
-                    record.datasets[name] = self._copy_version(
-                        plan.reused_versions[name], catalog[name], record.id
-                    )
-                if "metrics" in record.datasets:
-                    record.scores = catalog.load("metrics")
+            try:
+                with heartbeat.record_run(store, record):
+                    tasks = {
+                        job.node: NodeTask(job, record.id, store, is_async_runner(self._runner))
+                        for job in plan.jobs
+                    }
+                    raw_inputs = planner.key_builder.input_fingerprints
+                    scheduler = Scheduler(tasks, catalog, hook_manager, raw_inputs)
+                    self._execute_tasks(record, pipeline, scheduler)
+                    for name in copied_results:
+                        record.datasets[name] = self._copy_version(
+                            plan.reused_versions[name], catalog[name], record.id
+                        )
+                    if "metrics" in record.datasets:
+                        record.scores = catalog.load("metrics")
+            finally:
+                # The Workflow tab shows only the default pipeline.
+                if not set(pipeline.nodes).isdisjoint(ensemble.nodes):
+                    write_workflow_events(self._project_path, ensemble, record)
         return {name: catalog[name] for name in pipeline.outputs()}
+
+    def _create_plan(
+        self, planner: Planner, run_id: str, pipeline: Pipeline, catalog: Any, hook_manager: Any
+    ) -> ExecutionPlan:
+        """Plan the run, pin the catalog's versions to it, and call the reused nodes' hooks."""
+
+        def plan_and_pin(forced: set[Node]) -> ExecutionPlan:
+            with _translate_catalog_errors():
+                plan = planner.create_plan(run_id, self._parameters["from_run"], forced)
+            self._pin_versions(run_id, plan, pipeline, catalog)
+            return plan
+
+        plan = plan_and_pin(set(pipeline.nodes if self._parameters["recompute"] else ()))
+        reused_nodes = [node for node in pipeline.nodes if node.name in plan.reused_nodes]
+        invalid_nodes = replay_hooks(reused_nodes, catalog, hook_manager, run_id)
+        return plan_and_pin(invalid_nodes) if invalid_nodes else plan
 
     def _fill_record(
         self, record: RunRecord, plan: ExecutionPlan, key_builder: CacheKeyBuilder
@@ -146,34 +165,20 @@ class RecordingRunner(SequentialRunner):
             if strip_transcoding(name) in versions:
                 pin_version(catalog[name], versions[strip_transcoding(name)], run_id)
 
-    def _execute_jobs(
-        self,
-        record: RunRecord,
-        plan: ExecutionPlan,
-        pipeline: Pipeline,
-        scheduler: Scheduler,
-        key_builder: CacheKeyBuilder,
-        budget: InputBudget | None,
-    ) -> None:
+    def _execute_tasks(self, record: RunRecord, pipeline: Pipeline, scheduler: Scheduler) -> None:
+        """Execute the tasks and add them to `record`, which already lists the reused nodes."""
         note_printer = NotePrinter()
-        if plan.continued_run_id:
-            print_line(f"Continuing the run {plan.continued_run_id}.")
-        for node_record in plan.reused_nodes.values():
+        if record.continues:
+            print_line(f"Continuing the run {record.continues}.")
+        for node_record in record.steps.values():
             note_printer.print_notes(node_record.notes)
-        print_reused_nodes([node.name for node in pipeline.nodes], plan.reused_nodes)
-        if not plan.jobs:
+        print_reused_nodes([node.name for node in pipeline.nodes], record.steps)
+        if not scheduler.tasks:
             return
-        is_async = is_async_runner(self._runner)
-        nodes_by_name = {job.node.name: job.node for job in plan.jobs}
-        tasks = [NodeTask(job, record.id, self._store, is_async) for job in plan.jobs]
-        with start_workers(self._runner, Pipeline(nodes_by_name.values()), budget) as workers:
-            completed_nodes = scheduler.execute_tasks(tasks, workers)
-            for name, node_record in track_progress(completed_nodes, "nodes", len(tasks)):
-                if key_builder.was_code_edited(nodes_by_name[name]):
-                    # A late import or a template may have given it the new code under the old key.
-                    self._store.delete_node_record(node_record.key)
-                    node_record = replace(node_record, key="", code="")
-                record.steps[name] = node_record
+        with start_workers(self._runner, Pipeline(scheduler.tasks)) as workers:
+            finished = scheduler.execute_tasks(workers)
+            for node, node_record in track_progress(finished, "nodes", len(scheduler.tasks)):
+                record.steps[node.name] = node_record
                 record.datasets |= node_record.wrote
                 note_printer.print_notes(node_record.notes)
 

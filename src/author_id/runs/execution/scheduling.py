@@ -1,19 +1,24 @@
-"""Execute each task as soon as its inputs are available."""
+"""Execute each task as soon as its inputs are available.
+
+Kedro's own runners cannot do this: they send the whole catalog to each worker, and have no way to
+keep a node in this process or to return its record.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
-from functools import cached_property
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
 from typing import Any
 
+from kedro.framework import project
 from kedro.io import DataCatalog
 from kedro.io.core import is_parameter
-from kedro.pipeline import Node
+from kedro.pipeline import Node, Pipeline
 
-from author_id.errors import UserError
-from author_id.runs.cache.input_hashes import InputSnapshot
-from author_id.runs.cache.keys import InputFingerprint, strip_transcoding
-from author_id.runs.execution.task import NodeTask, WorkerInitialiser
+from author_id.runs.cache.keys import InputFingerprint
+from author_id.runs.execution.task import NodeTask
+from author_id.runs.execution.worker_checks import describe_installation, validate_worker_files
 from author_id.runs.execution.workers import Workers
 from author_id.runs.kedro_internals import create_catalog_subset, locate_dataset
 from author_id.runs.records.schema import NodeRecord
@@ -21,129 +26,73 @@ from author_id.utils.progress import start_task
 
 _WORKER_POLL_SECONDS = 5
 
-# Each node is paired with the function that removes its progress bar.
-type _RunningNodes = dict[Future[NodeRecord], tuple[Node, Callable[[], None]]]
 
-
+@dataclass(frozen=True)
 class Scheduler:
-    def __init__(
-        self,
-        catalog: DataCatalog,
-        hook_manager: Any,
-        input_fingerprints: dict[str, InputFingerprint],
-    ) -> None:
-        self._catalog, self._hook_manager, self._input_fingerprints = (
-            catalog,
-            hook_manager,
-            input_fingerprints,
-        )
+    """Executes `tasks`, which are in topological order. `raw_inputs` come from no node."""
 
-    def execute_tasks(
-        self, tasks: list[NodeTask], workers: Workers
-    ) -> Iterator[tuple[str, NodeRecord]]:
-        """Execute the topologically sorted `tasks`; yield each node's name and record."""
-        reader_counts = Counter(name for task in tasks for name in task.job.node.inputs)
-        finished = (
-            self._execute_concurrently(tasks, workers)
-            if workers.executor
-            else self._execute_sequentially(tasks)
-        )
+    tasks: dict[Node, NodeTask]
+    catalog: DataCatalog
+    hook_manager: Any
+    raw_inputs: dict[str, InputFingerprint]
+
+    def execute_tasks(self, workers: Workers | None) -> Iterator[tuple[Node, NodeRecord]]:
+        """Yield each node with its record. Without `workers`, execute all in this thread."""
+        reader_counts = Counter(name for node in self.tasks for name in node.inputs)
+        finished = self._execute_concurrently(workers) if workers else self._execute_sequentially()
         for node, node_record in finished:
             reader_counts.subtract(node.inputs)
             for name in node.inputs:
-                if (
-                    not reader_counts[name]
-                    and not is_parameter(name)
-                    and name not in self._input_fingerprints
-                ):
-                    self._catalog.release(name)
-            yield node.name, node_record
+                if not (reader_counts[name] or is_parameter(name) or name in self.raw_inputs):
+                    self.catalog.release(name)
+            yield node, node_record
 
-    def _execute_sequentially(self, tasks: list[NodeTask]) -> Iterator[tuple[Node, NodeRecord]]:
-        for task in tasks:
-            finish_progress = start_task(task.job.node.name)
-            node_record = self._execute_locally(task)
+    def _execute_sequentially(self) -> Iterator[tuple[Node, NodeRecord]]:
+        for node in self.tasks:
+            finish_progress = start_task(node.name)
+            node_record = self._execute_locally(node)
             finish_progress()
-            yield task.job.node, node_record
+            yield node, node_record
 
-    def _execute_concurrently(
-        self, tasks: list[NodeTask], workers: Workers
-    ) -> Iterator[tuple[Node, NodeRecord]]:
-        pending_tasks = list(tasks)
-        pending_outputs = {
-            strip_transcoding(name) for task in tasks for name in task.job.node.outputs
-        }
-        running: _RunningNodes = {}
-        get_fraction = workers.get_budget_fraction
-        try:
-            with ThreadPoolExecutor(1) as local_executor:
-                while pending_tasks or running:
-                    ready = [
-                        task
-                        for task in pending_tasks
-                        if pending_outputs.isdisjoint(task.job.input_versions)
-                    ]
-                    worker_count = workers.get_count()
-                    for task in ready:
-                        nodes = [task.job.node, *(node for node, _ in running.values())]
-                        if len(nodes) <= worker_count and sum(map(get_fraction, nodes)) <= 1:
-                            pending_tasks.remove(task)
-                            future = self._submit(task, workers, local_executor)
-                            running[future] = task.job.node, start_task(task.job.node.name)
-                    if not running and get_fraction(ready[0].job.node) > 1:
-                        pending_tasks.remove(ready[0])
-                        with workers.release_cpus():
-                            finished = iter([*self._execute_sequentially(ready[:1])])
-                    else:
-                        finished = _pop_finished(running)
-                    for node, node_record in finished:
-                        pending_outputs.difference_update(map(strip_transcoding, node.outputs))
-                        yield node, node_record
-        except BrokenExecutor as error:
-            raise UserError(
-                "A worker process died, possibly out of memory; run again with fewer workers "
-                "to resume."
-            ) from error
+    def _execute_concurrently(self, workers: Workers) -> Iterator[tuple[Node, NodeRecord]]:
+        sorter = TopologicalSorter(Pipeline(self.tasks).node_dependencies)
+        sorter.prepare()
+        ready, running = list[Node](), {}
+        with ThreadPoolExecutor(1) as local_executor:
+            while sorter.is_active():
+                ready += sorted(sorter.get_ready())
+                worker_count = workers.get_count()
+                while ready and len(running) < worker_count:
+                    node = ready.pop(0)
+                    future = self._submit(node, workers.executor, local_executor)
+                    running[future] = node, start_task(node.name)
+                for future in wait(running, _WORKER_POLL_SECONDS, FIRST_COMPLETED).done:
+                    node, finish_progress = running.pop(future)
+                    finish_progress()
+                    if self._is_remote(node, workers.executor):
+                        validate_worker_files(future.result().files)
+                    sorter.done(node)
+                    yield node, future.result()
 
     def _submit(
-        self, task: NodeTask, workers: Workers, local_executor: ThreadPoolExecutor
+        self, node: Node, executor: Executor, local_executor: Executor
     ) -> Future[NodeRecord]:
-        assert workers.executor is not None
-        if not workers.is_multiprocess:
-            return workers.executor.submit(self._execute_locally, task)
-        if not self._can_run_remotely(task.job.node):
-            return local_executor.submit(self._execute_locally, task)
-        node = task.job.node
-        catalog = create_catalog_subset(self._catalog, [*node.inputs, *node.outputs])
-        return workers.executor.submit(task.execute_in_worker, catalog, self._worker_initialiser)
+        if self._is_remote(node, executor):
+            catalog = create_catalog_subset(self.catalog, [*node.inputs, *node.outputs])
+            arguments = catalog, describe_installation(), project.LOGGING.data
+            return executor.submit(self.tasks[node].execute_in_worker, *arguments)
+        is_threaded = isinstance(executor, ThreadPoolExecutor)
+        return (executor if is_threaded else local_executor).submit(self._execute_locally, node)
 
-    def _execute_locally(self, task: NodeTask) -> NodeRecord:
-        fingerprints = [
-            self._input_fingerprints[name]
-            for name in task.job.node.inputs
-            if name in self._input_fingerprints
-        ]
-        snapshots: list[InputSnapshot] = [
-            snapshot for fingerprint in fingerprints for snapshot in fingerprint.snapshots
-        ]
-        return task.execute(self._catalog, self._hook_manager, snapshots)
+    def _execute_locally(self, node: Node) -> NodeRecord:
+        fingerprints = filter(None, map(self.raw_inputs.get, node.inputs))
+        snapshots = [snapshot for each in fingerprints for snapshot in each.snapshots]
+        return self.tasks[node].execute(self.catalog, self.hook_manager, snapshots)
 
-    def _can_run_remotely(self, node: Node) -> bool:
-        """Return whether `node` uses no raw input or memory dataset, which a worker may lack."""
-        datasets = [name for name in (*node.inputs, *node.outputs) if not is_parameter(name)]
-        return all(
-            name not in self._input_fingerprints and locate_dataset(self._catalog[name])
-            for name in datasets
+    def _is_remote(self, node: Node, executor: Executor) -> bool:
+        """Return whether `node` goes to another process, which has no raw or in-memory data."""
+        return not isinstance(executor, ThreadPoolExecutor) and all(
+            name not in self.raw_inputs and locate_dataset(self.catalog[name], "version")
+            for name in (*node.inputs, *node.outputs)
+            if not is_parameter(name)
         )
-
-    @cached_property
-    def _worker_initialiser(self) -> WorkerInitialiser:
-        return WorkerInitialiser.from_current_process()
-
-
-def _pop_finished(running: _RunningNodes) -> Iterator[tuple[Node, NodeRecord]]:
-    """Wait for a node to finish, then remove and yield each one that has."""
-    for future in wait(running, _WORKER_POLL_SECONDS, FIRST_COMPLETED).done:
-        node, finish_progress = running.pop(future)
-        finish_progress()
-        yield node, future.result()

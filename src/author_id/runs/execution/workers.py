@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 
-from kedro.pipeline import Node, Pipeline
+from kedro.pipeline import Pipeline
 from kedro.runner import AbstractRunner
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import threadpool_limits
 
-from author_id.runs.execution.overlap import OVERLAP_THREAD_COUNT, InputBudget
+from author_id.errors import UserError
 from author_id.runs.kedro_internals import create_executor, get_required_worker_count
 from author_id.utils.parallel import get_cpu_count
 
@@ -20,26 +19,14 @@ _THREAD_COUNT_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_T
 
 @dataclass(frozen=True)
 class Workers:
-    """The workers of a run. `executor` is None for sequential execution."""
-
-    executor: Executor | None
+    executor: Executor
     get_count: Callable[[], int]
     """Returns the current worker count, which can change during a run on a cluster."""
-    get_budget_fraction: Callable[[Node], float] = lambda _: 0
-    """Concurrent nodes total at most 1. A node above 1 is executed alone, in the main thread."""
-    release_cpus: Callable[[], AbstractContextManager[object]] = nullcontext
-    """Returns the context in which a node that is executed alone can use every CPU."""
-
-    @property
-    def is_multiprocess(self) -> bool:
-        return not isinstance(self.executor, ThreadPoolExecutor | None)
 
 
 @contextmanager
-def start_workers(
-    runner: AbstractRunner, pipeline: Pipeline, budget: InputBudget | None
-) -> Iterator[Workers]:
-    """Yield the workers of `runner`. A sequential one overlaps the nodes within `budget`."""
+def start_workers(runner: AbstractRunner, pipeline: Pipeline) -> Iterator[Workers | None]:
+    """Yield the workers of `runner`, or None for a sequential runner."""
     if hasattr(runner, "start_workers"):
         with runner.start_workers(pipeline) as workers:
             yield workers
@@ -48,24 +35,16 @@ def start_workers(
     # A forked process would inherit the locks of the threads that show progress.
     with override_environment(KEDRO_MP_CONTEXT=os.environ.get("KEDRO_MP_CONTEXT", "spawn")):
         executor = create_executor(runner, worker_count)
-    if executor:
+    if executor is None:
+        yield None
+        return
+    try:
         with divide_threads(worker_count), executor:
             yield Workers(executor, lambda: worker_count)
-    elif budget:
-        with _start_overlap_workers(budget) as workers:
-            yield workers
-    else:
-        yield Workers(None, lambda: 1)
-
-
-@contextmanager
-def _start_overlap_workers(budget: InputBudget) -> Iterator[Workers]:
-    # Only one thread can set the process-wide BLAS limit, which affects rounding. Setting it here
-    # makes a node's result independent of its thread, and of the node beside it.
-    blas = ThreadpoolController().select(user_api="blas")
-    restore_blas = partial(blas.limit, limits=blas.info())
-    with blas.limit(limits=1), ThreadPoolExecutor(OVERLAP_THREAD_COUNT) as executor:
-        yield Workers(executor, lambda: OVERLAP_THREAD_COUNT, budget.get_fraction, restore_blas)
+    except BrokenExecutor as error:
+        raise UserError(
+            "A worker process died, possibly out of memory; run again with fewer workers to resume."
+        ) from error
 
 
 @contextmanager

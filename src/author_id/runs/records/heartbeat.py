@@ -56,6 +56,7 @@ def record_run(store: RunStore, record: RunRecord) -> Iterator[None]:
             record.seen = time.time()
             record.seconds = round(record.seen - start_time, 3)
         store.write_record(replace(record, status="complete"))
+        record.status = "complete"
     except BaseException:
         with suppress(UserError):
             store.write_record(record)

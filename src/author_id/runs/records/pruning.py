@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from author_id.errors import UserError
-from author_id.runs.cache.input_hashes import compute_directory_stamp
 from author_id.runs.records.heartbeat import is_in_progress
 from author_id.runs.records.schema import DatasetVersion, RunRecord, UnreadableRecord
+from author_id.runs.records.stamps import compute_directory_stamp
 from author_id.runs.records.store import RUN_ID, RunStore, select_latest_record
 
 # The newest complete run that has one of these datasets is never pruned.

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self, get_args, get_origin
 
 from author_id.errors import UserError
 
-RECORD_FORMAT = 2
+RECORD_FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class NodeRecord:
     notes: dict[str, list[str]]
     code: str = ""
     """The digest of the code that the node can reach; empty in format 1."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The hash of each other file that the code read; empty before format 3."""
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:

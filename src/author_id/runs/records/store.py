@@ -27,18 +27,8 @@ _TAG = re.compile(r"(?![\dTZ.-]*$)\w[\w.-]{0,99}")
 _PARSE_ERRORS = (ValueError, TypeError, KeyError, AttributeError)
 # Kedro drops the host from a dataset's URL for every other protocol.
 CLOUD_PROTOCOLS = (
-    "abfs",
-    "abfss",
-    "adl",
-    "az",
-    "gcs",
-    "gdrive",
-    "gs",
-    "oci",
-    "oss",
-    "s3",
-    "s3a",
-    "s3n",
+    *("abfs", "abfss", "adl", "az", "gcs", "gdrive", "gs"),
+    *("oci", "oss", "s3", "s3a", "s3n"),
 )
 
 
@@ -101,10 +91,6 @@ class RunStore:
         return filter(
             None, map(self.read_record, self.list_run_ids() if run_ids is None else run_ids)
         )
-
-    def load_record(self, run_id: str) -> RunRecord | None:
-        """Like `read_record`, but raise UserError if the record is unreadable."""
-        return next(self.iter_records([run_id]), None)
 
     def iter_records(self, run_ids: Iterable[str] | None = None) -> Iterator[RunRecord]:
         """Yield records lazily, and raise UserError on reaching an unreadable one."""

@@ -1,4 +1,4 @@
-"""Node functions in a module of their own, whose code a cache key covers in full."""
+"""Node functions, apart from the tests because a node depends on the files its module reads."""
 
 import os
 
@@ -11,3 +11,11 @@ def describe_worker(table):
 
 def return_input(value):
     return value
+
+
+def count_rows(table, factors):
+    return len(table) * int(factors["factor"].iloc[0])
+
+
+def create_report(rows):
+    return {"rows": rows}

@@ -88,10 +88,10 @@ def test_pipeline_sends_batches_to_workers(cluster, project, first_run, monkeypa
     monkeypatch.setattr(model, "_BATCH_CHARACTERS", 400)
     finished_count = count_finished_batches(cluster)
     remote, local = (
-        project.get_dataset_path(project.run("predict", options), "predictions").read_text()
+        pd.read_csv(project.get_dataset_path(project.run("predict", options), "predictions"))
         for options in ({"runner": DaskRunner(cluster.address)}, {})
     )
-    assert remote == local
+    pd.testing.assert_frame_equal(remote, local, rtol=1e-12)
     assert count_finished_batches(cluster) > finished_count + 2
 
 

@@ -90,11 +90,12 @@ def test_edit_to_model_executes_only_its_dependents(project, first_run, edit_sou
     assert not [name for name in executed if "second" in name or "featurize" in name]
 
 
-def test_only_report_page_depends_on_template(project, first_run, with_report):
+def test_only_report_depends_on_template(project, first_run, with_report):
     template = str(PROJECT / "src/author_id/report/templates/report.html")
     record = project.run()
-    readers = [each for each in record.steps.values() if template in each.files]
-    assert [[*each.wrote] for each in readers] == [["report_page"]]
+    readers = [name for name, each in record.steps.items() if template in each.files]
+    assert "report_page" in record.steps[readers[-1]].wrote
+    assert all(name.startswith("model.report.") for name in readers)
     assert not [name for name, each in first_run.steps.items() if each.files]
 
 

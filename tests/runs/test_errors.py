@@ -15,10 +15,10 @@ from tests.support import invoke_cli
 @pytest.mark.parametrize(
     ("pipeline", "options", "message"),
     [
-        ("ensembel", {}, "no pipeline 'ensembel'; the pipelines are 'clean', 'ensemble'"),
-        ("ensemble", {"from_nodes": ["fti"]}, r"nodes named \['fti'\]; `kedro registry describe"),
+        ("ensembel", {}, "pipeline named 'ensembel'.* ensemble; `kedro registry list`"),
+        ("ensemble", {"from_nodes": ["fti"]}, r"nodes named \['fti'\]; `kedro registry"),
         ("ensemble", {"tags": ["none"]}, "contains no nodes"),
-        ("ensemble", {"to_outputs": ["none"]}, r"\['none'\]; `kedro registry describe"),
+        ("ensemble", {"to_outputs": ["none"]}, r"\['none'\]; `kedro registry"),
         ("train", {}, "not in any complete run in .*; run the whole pipeline first"),
         ("predict", {}, "need 'saved_model', which is not in any complete run"),
     ],

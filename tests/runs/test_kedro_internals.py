@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from kedro.io import CachedDataset, DataCatalog, DatasetError, MemoryDataset, Version
 from kedro.pipeline import Node, Pipeline
-from kedro.runner import SequentialRunner, Task, ThreadRunner
+from kedro.runner import SequentialRunner, ThreadRunner
 from kedro_datasets.text import TextDataset
 
 from author_id.configuration import Configuration
@@ -14,7 +14,6 @@ from author_id.errors import UserError
 from author_id.runs import kedro_internals
 from author_id.runs.console import ConsoleHooks
 from author_id.runs.dask import DaskRunner
-from author_id.runs.execution.hooks import NodeObserver
 from tests.support import create_session
 
 
@@ -46,7 +45,7 @@ def test_wrapped_glob_selects_load_version(dataset, tmp_path):
     for version in ("v1", "v2"):
         (tmp_path / "out" / version).mkdir(parents=True)
         (tmp_path / "out" / version / "out").write_text(version)
-    kedro_internals.wrap_version_glob(dataset, lambda glob: lambda pattern: [min(glob(pattern))])
+    kedro_internals.wrap_version_glob(dataset, lambda glob, pattern: [min(glob(pattern))])
     assert dataset.load() == "v1"
 
 
@@ -94,12 +93,6 @@ def test_raw_config_excludes_runtime_params():
         Configuration(env="base", runtime_params={"unknown": 1})["parameters"]
 
 
-@pytest.mark.parametrize("is_async", [False, True])
-def test_task_hooks_identify_dataset_that_failed_to_load(tmp_path, is_async):
-    missing_dataset = TextDataset(filepath=str(tmp_path / "missing"))
-    catalog = DataCatalog({"a": MemoryDataset("text"), "b": missing_dataset})
-    with create_session():
-        observer = NodeObserver(kedro_internals.create_hook_manager())
-    with pytest.raises(DatasetError):
-        Task(Node(lambda a, b: a, ["a", "b"], "c"), catalog, is_async, observer).execute()
-    assert observer.pending_datasets == ["b"]
+def test_catalog_error_starts_with_dataset_name(tmp_path):
+    with pytest.raises(DatasetError, match=r"^name: "):
+        DataCatalog({"name": TextDataset(filepath=str(tmp_path / "missing"))}).load("name")

@@ -125,6 +125,13 @@ def test_invalid_record_is_unreadable(tmp_path, corrupt):
     assert store.read_record(RUN) == UnreadableRecord(RUN, str(path))
 
 
+def test_record_keeps_undecodable_path_and_undefined_score(tmp_path):
+    record = RunRecord(RUN, "complete", "host", 1, 0, inputs={"raw": {"a\udcff": None}})
+    record.files, record.scores = ["a\udcff"], {"loss": float("inf")}
+    RunStore(tmp_path).write_record(record)
+    assert RunStore(tmp_path).read_record(RUN) == record
+
+
 def test_claim_in_progress_is_invisible_and_exclusive(tmp_path, monkeypatch):
     store, other_store = RunStore(tmp_path), RunStore(tmp_path)
     write, observations = store.write_record, []

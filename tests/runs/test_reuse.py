@@ -7,6 +7,7 @@ import pytest
 from kedro.pipeline import Node
 
 from author_id.errors import UserError
+from tests.runs.node_functions import count_rows, create_report
 from tests.runs.project import get_executed_nodes
 from tests.support import generate_corpus, get_latest_version, invoke_cli
 
@@ -189,14 +190,6 @@ def test_input_edited_during_run_raises_and_caches_nothing_stale(project, monkey
     path.write_text(original)
     project.run("ingest")
     assert (project.load_catalog().load("documents_train")["label"] == "coast").sum() == 30
-
-
-def count_rows(table, factors):
-    return len(table) * int(factors["factor"].iloc[0])
-
-
-def create_report(rows):
-    return {"rows": rows}
 
 
 def test_custom_nodes_with_builtin_and_memory_datasets(project, first_run, add_nodes):

@@ -3,9 +3,11 @@
 import importlib
 import sys
 
+import pandas as pd
 import pytest
 from kedro.framework.hooks import hook_impl
 
+from author_id.utils import compressed_pickle
 from tests.runs.project import FUNCTION_PARAMS, get_executed_nodes
 
 FIT = "model.featurize.letters.fit"
@@ -39,27 +41,31 @@ CONSTANT = "def count_letters(text):\n    return [text.count(letter) for letter 
 class ReturnSubset:
     @hook_impl
     def before_node_run(self, inputs):
-        return {"raw_train": inputs["raw_train"][:45]} if "raw_train" in inputs else None
+        return (
+            {"raw_train": inputs["raw_train"].query("label != 'town'")}
+            if "raw_train" in inputs
+            else None
+        )
 
 
 class ModifyInPlace:
     @hook_impl
     def after_dataset_loaded(self, dataset_name, data):
         if dataset_name == "raw_train":
-            data.drop(data.index[45:], inplace=True)
+            data.loc[:, "label"] = data["label"].replace("town", "field")
 
 
-def count_training_rows(project):
-    project.run("ingest", test=None)
-    return len(project.load_catalog().load("documents_train"))
+def count_labels(project):
+    record = project.run("ingest", test=None)
+    return pd.read_parquet(project.get_dataset_path(record, "documents_train"))["label"].nunique()
 
 
 @pytest.mark.parametrize("hook", [ReturnSubset(), ModifyInPlace()])
 def test_result_of_data_changed_by_hook_is_not_reused(project, set_hooks, hook):
     set_hooks(hook)
-    assert count_training_rows(project) == 45
+    assert count_labels(project) == 2
     set_hooks()
-    assert count_training_rows(project) == 90
+    assert count_labels(project) == 3
 
 
 def test_hook_that_replaces_input_overrides_stored_result(project, first_run, set_hooks):
@@ -74,7 +80,8 @@ def test_hook_that_replaces_input_overrides_stored_result(project, first_run, se
 def compute_features(project):
     """Return the nodes that a run executes, and the number of features that it has."""
     record = project.run(options={"to_outputs": ["letters.features_train"]}, **FUNCTION_PARAMS)
-    features = project.load_catalog(**FUNCTION_PARAMS).load("letters.features_train")
+    with project.get_dataset_path(record, "letters.features_train").open("rb") as stream:
+        features = compressed_pickle.load(stream)
     return get_executed_nodes(record), features.shape[1]
 
 
@@ -92,7 +99,9 @@ def test_edited_lexicon_or_helper_executes_its_reader(project, first_run, write_
         (directory / "helpers/late_letters.py").write_text(f"LETTERS = {letters!r}")
         results.append(compute_features(project))
         sys.modules.pop("late_letters", None)
-    assert results == [({FIT}, 2), (set(), 2), ({FIT}, 3)]
+    assert results[::2] == [({FIT}, 2), ({FIT}, 3)]
+    # A dynamic import depends on every loaded module, including those of other tests.
+    assert results[1] == (set(), 2) or source == DYNAMIC_IMPORT
 
 
 def test_key_follows_the_code_that_the_process_has_loaded(project, first_run, write_module):

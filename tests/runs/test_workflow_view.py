@@ -24,7 +24,7 @@ def test_kedro_viz_reads_status_of_last_run(project, first_run, add_nodes, monke
     assert status.nodes.keys() == set(map(hooks_utils.hash_node, pipeline.nodes))
     assert status.datasets.keys() == set(map(hooks_utils.hash_node, pipeline.datasets()))
 
-    add_nodes(Node(int, "layout", "number"))
+    add_nodes(Node(abs, "layout", "number"))
     with pytest.raises(TypeError):
         invoke_cli(*arguments, "--env", project.env)
     assert run_events.get_run_status_response().pipeline.status == "failed"

@@ -2,8 +2,9 @@
 
 import json
 import posixpath
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeGuard
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import click
 
@@ -24,24 +25,38 @@ _HEADER += ["tags", "train"]
 _RESULT_DATASETS = ("submission", "training_predictions", "saved_model", "metrics", "report_page")
 
 
+def _pass_store(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options --data-dir and --env, and pass their store as the first argument."""
+
+    @options.data_dir
+    @options.env
+    @wraps(command)
+    def call_with_store(data_dir: str | None, env: str | None, **arguments: Any) -> None:
+        from author_id.runs.records.data_directory import open_store
+
+        command(open_store(data_dir, env), **arguments)
+
+    return call_with_store
+
+
 @click.group(invoke_without_command=True)
 @options.data_dir
 @options.env
 @click.pass_context
-def runs(context: click.Context, data_dir: str | None, env: str | None) -> None:
+def runs(context: click.Context, **settings: str | None) -> None:
     """List, inspect, compare, tag or delete the runs in a data directory."""
+    # The options may also precede the subcommand.
+    context.default_map = dict.fromkeys(runs.commands, settings)
     if context.invoked_subcommand is None:
-        context.invoke(list_runs, data_dir=data_dir, env=env)
+        context.invoke(list_runs, **settings)
 
 
 @runs.command("list")
-@options.data_dir
-@options.env
-def list_runs(data_dir: str | None, env: str | None) -> None:
+@_pass_store
+def list_runs(store: RunStore) -> None:
     """Show each run with its scores, the newest first."""
     from author_id.runs.records.schema import UnreadableRecord
 
-    store = _open_store(data_dir, env)
     records = list(store.read_records())
     if not records:
         click.echo(escape_control_characters(f"There are no runs in {store.display_path}."))
@@ -58,11 +73,9 @@ def list_runs(data_dir: str | None, env: str | None) -> None:
 
 @runs.command("show")
 @click.argument("run_id", metavar="ID")
-@options.data_dir
-@options.env
-def show_run(run_id: str, data_dir: str | None, env: str | None) -> None:
+@_pass_store
+def show_run(store: RunStore, run_id: str) -> None:
     """Show the scores, command and results of a run, and what changed since the run before it."""
-    store = _open_store(data_dir, env)
     record = store.find_record(run_id)
     rows = [*zip(_HEADER, _format_row(record, store.read_tags()), strict=True)]
     rows += [
@@ -86,22 +99,18 @@ def show_run(run_id: str, data_dir: str | None, env: str | None) -> None:
 @runs.command("diff")
 @click.argument("first_id", metavar="ID")
 @click.argument("second_id", metavar="ID")
-@options.data_dir
-@options.env
-def diff_runs(first_id: str, second_id: str, data_dir: str | None, env: str | None) -> None:
+@_pass_store
+def diff_runs(store: RunStore, first_id: str, second_id: str) -> None:
     """Show the settings that differ between two runs, and the paired change in log loss."""
-    store = _open_store(data_dir, env)
     _print_comparison(store, store.find_record(first_id), store.find_record(second_id))
 
 
 @runs.command("tag")
 @click.argument("run_id", metavar="ID")
 @click.argument("name")
-@options.data_dir
-@options.env
-def tag_run(run_id: str, name: str, data_dir: str | None, env: str | None) -> None:
+@_pass_store
+def tag_run(store: RunStore, run_id: str, name: str) -> None:
     """Give a run the tag NAME, or move it there. A tag works as an id, and prevents pruning."""
-    store = _open_store(data_dir, env)
     record, previous_id = next(store.iter_complete_records(run_id)), store.read_tags().get(name)
     store.write_tag(name, record.id)
     suffix = f" It was on {previous_id}." if previous_id else ""
@@ -110,16 +119,14 @@ def tag_run(run_id: str, name: str, data_dir: str | None, env: str | None) -> No
 
 @runs.command("untag")
 @click.argument("name")
-@options.data_dir
-@options.env
-def untag_run(name: str, data_dir: str | None, env: str | None) -> None:
+@_pass_store
+def untag_run(store: RunStore, name: str) -> None:
     """Remove the tag NAME, so that its run can be pruned."""
-    _open_store(data_dir, env).delete_tag(name)
+    store.delete_tag(name)
 
 
 @runs.command("prune")
-@options.data_dir
-@options.env
+@_pass_store
 @click.option(
     "--keep",
     type=click.IntRange(min=1),
@@ -128,13 +135,12 @@ def untag_run(name: str, data_dir: str | None, env: str | None) -> None:
     help="The number of newest complete runs to keep.",
 )
 @click.option("--dry-run", is_flag=True, help="List the runs to delete, and delete nothing.")
-def prune_runs(data_dir: str | None, env: str | None, keep: int, dry_run: bool) -> None:
+def prune_runs(store: RunStore, keep: int, dry_run: bool) -> None:
     """Delete old runs, except those that are tagged, pinned by `from_run` or in progress."""
     from author_id.runs.records import pruning
     from author_id.runs.records.data_directory import list_pinned_runs
 
-    store = _open_store(data_dir, env)
-    pinned_runs = list_pinned_runs(_inherit_option("env", env))
+    pinned_runs = list_pinned_runs(click.get_current_context().params["env"])
     try:
         result = pruning.prune_runs(store, keep, dry_run, pinned_runs)
     except OSError as error:
@@ -146,18 +152,6 @@ def prune_runs(data_dir: str | None, env: str | None, keep: int, dry_run: bool) 
     )
     for run_id in result.deleted_ids:
         click.echo(run_id)
-
-
-def _open_store(data_dir: str | None, env: str | None) -> RunStore:
-    from author_id.runs.records.data_directory import open_store
-
-    return open_store(_inherit_option("data_dir", data_dir), _inherit_option("env", env))
-
-
-def _inherit_option(name: str, value: str | None) -> str | None:
-    """Return `value`, or else that of the option `name` before the subcommand."""
-    parent = click.get_current_context().parent
-    return value or (parent.params.get(name) if parent else None)
 
 
 def _has_scores(record: object) -> TypeGuard[RunRecord]:

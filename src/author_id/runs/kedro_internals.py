@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from fsspec.implementations.local import LocalFileSystem
@@ -91,10 +92,10 @@ def create_executor(runner: AbstractRunner, worker_count: int) -> Executor | Non
     return runner._get_executor(worker_count)
 
 
-def wrap_version_glob(dataset: Any, wrap: Callable[[GlobFunction], GlobFunction]) -> None:
-    """Apply `wrap` to the function with which a versioned `dataset` lists its versions."""
+def wrap_version_glob(dataset: Any, wrapper: Callable[[GlobFunction, str], list[str]]) -> None:
+    """Make a versioned `dataset` list its versions by calling `wrapper(glob, pattern)`."""
     dataset = unwrap_cached_dataset(dataset)
-    dataset._glob_function = wrap(dataset._glob_function)
+    dataset._glob_function = partial(wrapper, dataset._glob_function)
 
 
 def unwrap_cached_dataset(dataset: Any) -> Any:

@@ -1,18 +1,17 @@
 """The project's Kedro session, which records every run."""
 
+import traceback
 from pathlib import Path
 from typing import Any
 
 import click
 from kedro.framework.hooks import hook_impl
-from kedro.framework.project import pipelines
-from kedro.pipeline import Pipeline
 from kedro.runner import SequentialRunner
 from omegaconf import OmegaConf
 
 from author_id.attribution.training import validate_specs
 from author_id.configuration import Configuration
-from author_id.errors import UserError, find_user_error, format_error, format_names
+from author_id.errors import UserError, find_user_error, format_error
 from author_id.runs.cache.run_selection import select_run
 from author_id.runs.console import display_progress
 from author_id.runs.execution.runner import RecordingRunner
@@ -27,6 +26,8 @@ _FILTER_OPTIONS = (
     *("tags", "node_names", "namespaces"),
     *("from_nodes", "from_inputs", "to_nodes", "to_outputs"),
 )
+# These raise a plain ValueError for an unknown pipeline, node or tag.
+_SELECTION_MODULES = ("kedro.framework.session.session", "kedro.pipeline.pipeline")
 _NON_INHERITED_PARAMETERS = ("data_dir", "recompute", "from_run")
 _UNSUPPORTED_SESSION = (
     "Kedro's HTTP server and KedroServiceSession cannot run this project, whose pipelines depend "
@@ -74,10 +75,13 @@ class Session(CachedConfigSession):
             try:
                 return super().run(pipeline_name, **options)
             except ValueError as error:
-                # Kedro raises a plain ValueError for an unknown pipeline, node or tag.
-                if not isinstance(error, UserError):
-                    _validate_selection(names, options)
-                raise
+                *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+                if frame.f_globals["__name__"] not in _SELECTION_MODULES:
+                    raise
+                raise UserError(
+                    f"{format_error(error)}; `kedro registry list` lists the pipelines, and "
+                    "`kedro registry describe ensemble` the nodes."
+                ) from None
 
     @property
     def _runtime_params(self) -> dict[str, Any]:
@@ -131,23 +135,3 @@ class SessionHooks:
     def before_pipeline_run(self, run_params: dict[str, Any]) -> None:
         if run_params["runner"] != RecordingRunner.__name__:
             raise UserError(_UNSUPPORTED_SESSION)
-
-
-def _validate_selection(names: list[str], options: dict[str, Any]) -> None:
-    """Raise UserError for an unknown pipeline in `names`, or an invalid filter in `options`."""
-    registered = dict(pipelines.items())
-    for name in names:
-        if name not in registered:
-            choices = format_names(sorted(registered.keys() - {"__default__"}), max_count=30)
-            raise UserError(
-                f"There is no pipeline {name!r}; the pipelines are {choices}."
-            ) from None
-    selected = Pipeline([registered[name] for name in names])
-    filters = {option: options.get(option) for option in _FILTER_OPTIONS}
-    filters["node_namespaces"] = filters.pop("namespaces")
-    try:
-        selected.filter(**filters)
-    except ValueError as error:
-        raise UserError(
-            f"{format_error(error)}; `kedro registry describe ensemble` lists the nodes."
-        ) from None

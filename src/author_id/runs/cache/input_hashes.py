@@ -1,6 +1,7 @@
 """Hashes and change stamps of the user's input files."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,20 +20,14 @@ from author_id.utils.source_hashes import compute_digest
 
 
 @dataclass(frozen=True)
-class _FileStatus:
-    path: str
-    size: int
-    stamp: str
-
-
-@dataclass(frozen=True)
 class InputSnapshot:
     """The listing of an input file or directory at the start of a run."""
 
     display_path: str
     filesystem: Any
     path: str
-    files: dict[str, _FileStatus]
+    files: dict[str, tuple[str, int, str]]
+    """The path, size and stamp of each file, by its name within `path`."""
 
     @classmethod
     def from_location(cls, location: str, filesystem: Any = None) -> Self:
@@ -47,7 +42,7 @@ class InputSnapshot:
     def compute_hash(self) -> str | None:
         """Return the SHA-256 of a file, or a digest of a directory's file names and hashes."""
         try:
-            hashes = {name: self._hash_file(file) for name, file in sorted(self.files.items())}
+            hashes = {name: self._hash_file(*file) for name, file in sorted(self.files.items())}
         except OSError:
             # The node that reads the file reports the error.
             return None
@@ -59,17 +54,21 @@ class InputSnapshot:
                 f"{self.display_path} changed during the run; run again once it is saved."
             )
 
-    def _hash_file(self, file: _FileStatus) -> str:
-        if file.size > MAX_HASHED_BYTES and not file.stamp.endswith(" "):
-            return f"size and time {file.stamp}"
-        with translate_remote_errors(), self.filesystem.open(file.path, "rb") as stream:
+    def _hash_file(self, path: str, size: int, stamp: str) -> str:
+        if size > MAX_HASHED_BYTES and not stamp.endswith(" "):
+            return f"size and time {stamp}"
+        with translate_remote_errors(), self.filesystem.open(path, "rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _list_files(filesystem: Any, path: str) -> dict[str, _FileStatus]:
+def _list_files(filesystem: Any, path: str) -> dict[str, tuple[str, int, str]]:
     try:
         if isinstance(filesystem, LocalFileSystem):
-            return dict(_iter_local_files(Path(resolve_location(path))))
+            files = _iter_local_files(Path(resolve_location(path)))
+            return {
+                name: (os.fspath(file), file.stat().st_size, get_stamp(file))
+                for name, file in files
+            }
         with translate_remote_errors():
             filesystem.invalidate_cache()
             info = filesystem.info(path)
@@ -78,21 +77,16 @@ def _list_files(filesystem: Any, path: str) -> dict[str, _FileStatus]:
     except OSError:
         return {}
     return {
-        name.removeprefix(path): _FileStatus(name, info.get("size") or 0, format_file_stamp(info))
+        name.removeprefix(path): (name, info.get("size") or 0, format_file_stamp(info))
         for name, info in listing.items()
     }
 
 
-def _iter_local_files(path: Path) -> Iterator[tuple[str, _FileStatus]]:
+def _iter_local_files(path: Path) -> Iterator[tuple[str, Any]]:
     if path.is_dir():
-        for name, entry in walk_directory(str(path), "", {path.resolve()}):
-            yield name, _stat_local_file(entry)
+        yield from walk_directory(str(path), "", {path.resolve()})
     elif path.is_file():
-        yield "", _stat_local_file(path)
-
-
-def _stat_local_file(entry: Any) -> _FileStatus:
-    return _FileStatus(entry.__fspath__(), entry.stat().st_size, get_stamp(entry.__fspath__()))
+        yield "", path
 
 
 def collect_argument_stamps(argument: str) -> list[tuple[str, str]]:

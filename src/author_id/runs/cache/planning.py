@@ -12,11 +12,15 @@ from kedro.io import DataCatalog
 from kedro.pipeline import Node, Pipeline
 
 from author_id.errors import UserError
-from author_id.runs.cache.code import CodeVersion
-from author_id.runs.cache.keys import CacheKeyBuilder, holds_objects, strip_transcoding
+from author_id.runs.cache.keys import (
+    CacheKeyBuilder,
+    NodeFingerprint,
+    holds_objects,
+    strip_transcoding,
+)
 from author_id.runs.cache.observation import hash_path
 from author_id.runs.cache.run_selection import (
-    is_run_version,
+    list_run_versions,
     validate_raw_input,
     validate_unproduced_input,
 )
@@ -36,8 +40,7 @@ class Job:
     node: Node
     key: str
     input_versions: dict[str, str]
-    code: CodeVersion
-    code_digest: str
+    fingerprint: NodeFingerprint
 
 
 @dataclass
@@ -48,6 +51,8 @@ class ExecutionPlan:
     reused_versions: dict[str, DatasetVersion] = field(default_factory=dict)
     external_versions: dict[str, DatasetVersion] = field(default_factory=dict)
     """The versions that a standalone pipeline, such as `predict`, reads from a training run."""
+    versions: dict[str, str] = field(default_factory=dict)
+    """The version that the run loads of each dataset."""
     continued_run_id: str | None = None
 
     @property
@@ -117,7 +122,7 @@ class Planner:
                 f"--load-versions names {name!r}, which this run writes; select only the nodes "
                 "that read it, with --nodes or --from-inputs."
             )
-        if not is_run_version(self._store, version):
+        if not list_run_versions(self._store, [version]):
             raise UserError(
                 f"--load-versions gives {name!r} the version {version!r}, which no run wrote; "
                 "use an id from `author-id runs list`."
@@ -183,9 +188,7 @@ class Planner:
             continued_run_id=previous_run.id if previous_run else None,
         )
         stored_keys = self._store.list_node_keys()
-        versions = {
-            name: dataset_version.version for name, dataset_version in external_versions.items()
-        }
+        versions = plan.versions = {name: each.version for name, each in external_versions.items()}
         for node in self._nodes:
             inputs = [
                 name
@@ -210,15 +213,13 @@ class Planner:
                 if can_reuse:
                     node_record = self._find_cached_record(node, key, previous_record, stored_keys)
                 if node_record is None:
-                    plan.jobs.append(
-                        Job(node, key, input_versions, fingerprint.code, fingerprint.code_digest)
-                    )
+                    plan.jobs.append(Job(node, key, input_versions, fingerprint))
                     versions |= dict.fromkeys(map(strip_transcoding, node.outputs), run_id)
                     continue
             else:
                 assert previous_record is not None
                 current_key = self._compute_key_if_available(node, input_versions)
-                if previous_record.key != current_key or _find_edited_file(previous_record):
+                if previous_record.key != current_key or _has_edited_file(previous_record):
                     continue
                 node_record = previous_record
             plan.reused_nodes[node.name] = node_record
@@ -249,7 +250,7 @@ class Planner:
         return stored if stored and self._is_record_valid(node, stored) else None
 
     def _is_record_valid(self, node: Node, node_record: NodeRecord) -> bool:
-        return not _find_edited_file(node_record) and all(
+        return not _has_edited_file(node_record) and all(
             is_intact(self._catalog[name], node_record.wrote[strip_transcoding(name)])
             for name in node.outputs
         )
@@ -278,9 +279,10 @@ class Planner:
                 f"it has no {name!r}; run the preceding stages, or {_FULL_RUN_REMEDY}"
             )
         code_digest = self.key_builder.get_fingerprint(producer).code_digest
-        if node_record is None or node_record.code != code_digest or _find_edited_file(node_record):
+        if node_record is None or node_record.code != code_digest or _has_edited_file(node_record):
             raise _IncompatibleRunError(
-                f"the source code or a library behind its {name!r} has changed; "
+                f"the source code or a library behind its {name!r}, or a file that it reads, has "
+                f"changed; "
                 f"{_FULL_RUN_REMEDY}{_SOURCE_RUN_REMEDY}"
             )
         input_versions = {source: versions.get(source, "") for source in node_record.read}
@@ -294,9 +296,9 @@ class Planner:
         )
 
 
-def _find_edited_file(node_record: NodeRecord) -> str | None:
-    """Return a file that the node's code read, and that has other contents now."""
-    return next((path for path, each in node_record.files.items() if hash_path(path) != each), None)
+def _has_edited_file(node_record: NodeRecord) -> bool:
+    """Return whether a file that the node's code read has other contents now."""
+    return any(hash_path(path) != digest for path, digest in node_record.files.items())
 
 
 def _get_output_names(pipeline: Pipeline) -> set[str]:

@@ -1,5 +1,6 @@
 """Select an earlier run, and reject inputs that would mix runs on different data."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from kedro.io.core import VersionNotFoundError
@@ -9,7 +10,7 @@ from author_id.errors import UserError, format_names
 from author_id.runs.cache.keys import strip_transcoding
 from author_id.runs.kedro_internals import is_versioned, unwrap_cached_dataset
 from author_id.runs.records.schema import RunRecord
-from author_id.runs.records.store import RunStore
+from author_id.runs.records.store import RUN_ID, RunStore
 
 # These fix the rows, labels and folds to which all later datasets are aligned.
 _DATA_DATASETS = ("documents_train", "documents_test", "passages_train", "passages_test", "targets")
@@ -26,7 +27,7 @@ def select_run(
     run_versions = {
         strip_transcoding(name): version
         for name, version in load_versions.items()
-        if is_run_version(store, version)
+        if list_run_versions(store, [version])
     }
     if from_run is None and not run_versions:
         return None
@@ -52,7 +53,7 @@ def validate_unproduced_input(store: RunStore, node: Node, name: str, dataset: A
         version = unwrap_cached_dataset(dataset).resolve_load_version()
     except VersionNotFoundError:
         version = None
-    if version is None or is_run_version(store, version):
+    if version is None or list_run_versions(store, [version]):
         raise UserError(
             f"The node {node.name!r} reads {name!r}, which no node writes with this preset and "
             "input; add its model to the preset or supply its input, or run the node alone on "
@@ -97,8 +98,12 @@ def find_conflicting_data(
     return None
 
 
-def is_run_version(store: RunStore, version: str) -> bool:
-    # A pruned run's versions remain while a later run references them.
-    return version in store.list_run_ids() or any(
-        node_record.run == version for node_record in store.iter_node_records()
-    )
+def list_run_versions(store: RunStore, versions: Iterable[str]) -> set[str]:
+    """Return those of `versions` that a run wrote. Any other was saved by hand."""
+    versions, run_versions = set(versions), set(store.list_run_ids())
+    if not versions <= run_versions:
+        # Versions outlast their run's record if it is deleted, or pruned while they are in use.
+        run_versions.update(node_record.run for node_record in store.iter_node_records())
+        records = (each for each in store.read_records() if isinstance(each, RunRecord))
+        run_versions.update(RUN_ID.findall(str([record.files for record in records])))
+    return versions & run_versions

@@ -1,8 +1,10 @@
 """Observe the hooks around an executed node, and call them for a reused one."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import UserDict
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
+from types import MappingProxyType
 from typing import Any, Self
 
 import joblib
@@ -19,14 +21,12 @@ class NodeObserver:
 
     Attributes:
         notes: The diagnostics of each output.
-        pending_datasets: The datasets whose load or save has not finished.
         is_data_modified: Whether a hook replaced or modified an input or an output.
     """
 
     def __init__(self, hook_manager: Any) -> None:
         self._relay = hook_manager.hook
         self.notes: dict[str, list[str]] = {}
-        self.pending_datasets: list[str] = []
         self.is_data_modified = False
 
     @property
@@ -37,15 +37,11 @@ class NodeObserver:
         return partial(self._call_hook, hook_name)
 
     def _call_hook(self, hook_name: str, **arguments: Any) -> Any:
-        if hook_name in ("after_dataset_loaded", "after_dataset_saved"):
-            self.pending_datasets.remove(arguments["dataset_name"])
         hook = getattr(self._relay, hook_name)
         hashes = _hash_hook_data(hook, arguments)
         responses = hook(**arguments)
         self.is_data_modified |= hashes != _hash_hook_data(hook, arguments)
-        if hook_name in ("before_dataset_loaded", "before_dataset_saved"):
-            self.pending_datasets.append(arguments["dataset_name"])
-        elif hook_name == "before_node_run":
+        if hook_name == "before_node_run":
             self.is_data_modified |= _replaces_inputs(responses, arguments["inputs"])
         elif hook_name == "after_node_run":
             outputs = arguments["outputs"]
@@ -83,25 +79,15 @@ def _get_output_notes(data: Any) -> list[str]:
     return get_notes(data) if isinstance(data, pd.DataFrame) else []
 
 
-class _LazyDatasets(Mapping[str, Any]):
+class _LazyDatasets(UserDict[str, Any]):
     """A mapping that loads each of the datasets `names` when a hook first reads it."""
 
     def __init__(self, catalog: DataCatalog, names: list[str]) -> None:
-        self._names, self._load = names, cache(catalog.load)
+        self.data, self._load = dict.fromkeys(names), cache(catalog.load)
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self:
-            raise KeyError(name)
+        super().__getitem__(name)
         return self._load(name)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
 
 
 def replay_hooks(
@@ -115,7 +101,8 @@ def replay_hooks(
     for node in nodes:
         if node in invalid_nodes:
             continue
-        inputs, outputs = _LazyDatasets(catalog, node.inputs), _LazyDatasets(catalog, node.outputs)
+        inputs = MappingProxyType(_LazyDatasets(catalog, node.inputs))
+        outputs = MappingProxyType(_LazyDatasets(catalog, node.outputs))
         arguments = {"node": node, "catalog": catalog, "is_async": False, "run_id": run_id}
         if _replaces_inputs(hooks.before_node_run(inputs=inputs, **arguments), inputs):
             invalid_nodes.update(Pipeline(nodes).from_nodes(node.name).nodes)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -29,69 +30,61 @@ _WORKER_POLL_SECONDS = 5
 
 @dataclass(frozen=True)
 class Scheduler:
-    """Executes `tasks`, which are in topological order. `raw_inputs` come from no node."""
+    """Executes `tasks`. The datasets in `raw_inputs` come from no node."""
 
     tasks: dict[Node, NodeTask]
     catalog: DataCatalog
     hook_manager: Any
     raw_inputs: dict[str, InputFingerprint]
 
-    def execute_tasks(self, workers: Workers | None) -> Iterator[tuple[Node, NodeRecord]]:
-        """Yield each node with its record. Without `workers`, execute all in this thread."""
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(self.tasks)
+
+    def execute_tasks(self, workers: Workers) -> Iterator[tuple[Node, NodeRecord]]:
+        """Yield each node with its record, as it finishes."""
         reader_counts = Counter(name for node in self.tasks for name in node.inputs)
-        finished = self._execute_concurrently(workers) if workers else self._execute_sequentially()
-        for node, node_record in finished:
-            reader_counts.subtract(node.inputs)
-            for name in node.inputs:
-                if not (reader_counts[name] or is_parameter(name) or name in self.raw_inputs):
-                    self.catalog.release(name)
-            yield node, node_record
-
-    def _execute_sequentially(self) -> Iterator[tuple[Node, NodeRecord]]:
-        for node in self.tasks:
-            finish_progress = start_task(node.name)
-            node_record = self._execute_locally(node)
-            finish_progress()
-            yield node, node_record
-
-    def _execute_concurrently(self, workers: Workers) -> Iterator[tuple[Node, NodeRecord]]:
-        sorter = TopologicalSorter(Pipeline(self.tasks).node_dependencies)
+        sorter = TopologicalSorter(self.pipeline.node_dependencies)
         sorter.prepare()
         ready, running = list[Node](), {}
-        with ThreadPoolExecutor(1) as local_executor:
-            while sorter.is_active():
-                ready += sorted(sorter.get_ready())
-                worker_count = workers.get_count()
-                while ready and len(running) < worker_count:
-                    node = ready.pop(0)
-                    future = self._submit(node, workers.executor, local_executor)
-                    running[future] = node, start_task(node.name)
-                for future in wait(running, _WORKER_POLL_SECONDS, FIRST_COMPLETED).done:
-                    node, finish_progress = running.pop(future)
-                    finish_progress()
-                    if self._is_remote(node, workers.executor):
-                        validate_worker_files(future.result().files)
-                    sorter.done(node)
-                    yield node, future.result()
+        while sorter.is_active():
+            ready += sorted(sorter.get_ready())
+            worker_count = workers.get_count()
+            while ready and len(running) < worker_count:
+                node = ready.pop(0)
+                finish_progress = start_task(node.name)
+                running[self._submit(node, workers.executor)] = node, finish_progress
+            for future in wait(running, _WORKER_POLL_SECONDS, FIRST_COMPLETED).done:
+                node, finish_progress = running.pop(future)
+                finish_progress()
+                if self._is_remote(node, workers.executor):
+                    validate_worker_files(future.result().files)
+                sorter.done(node)
+                reader_counts.subtract(node.inputs)
+                for name in node.inputs:
+                    if not (reader_counts[name] or is_parameter(name) or name in self.raw_inputs):
+                        self.catalog.release(name)
+                yield node, future.result()
 
-    def _submit(
-        self, node: Node, executor: Executor, local_executor: Executor
-    ) -> Future[NodeRecord]:
-        if self._is_remote(node, executor):
+    def _submit(self, node: Node, executor: Executor | None) -> Future[NodeRecord]:
+        if isinstance(executor, ThreadPoolExecutor):
+            return executor.submit(self._execute_locally, node)
+        if executor and self._is_remote(node, executor):
             catalog = create_catalog_subset(self.catalog, [*node.inputs, *node.outputs])
             arguments = catalog, describe_installation(), project.LOGGING.data
             return executor.submit(self.tasks[node].execute_in_worker, *arguments)
-        is_threaded = isinstance(executor, ThreadPoolExecutor)
-        return (executor if is_threaded else local_executor).submit(self._execute_locally, node)
+        future = Future[NodeRecord]()
+        future.set_result(self._execute_locally(node))
+        return future
 
     def _execute_locally(self, node: Node) -> NodeRecord:
         fingerprints = filter(None, map(self.raw_inputs.get, node.inputs))
         snapshots = [snapshot for each in fingerprints for snapshot in each.snapshots]
         return self.tasks[node].execute(self.catalog, self.hook_manager, snapshots)
 
-    def _is_remote(self, node: Node, executor: Executor) -> bool:
+    def _is_remote(self, node: Node, executor: Executor | None) -> bool:
         """Return whether `node` goes to another process, which has no raw or in-memory data."""
-        return not isinstance(executor, ThreadPoolExecutor) and all(
+        return not isinstance(executor, ThreadPoolExecutor | None) and all(
             name not in self.raw_inputs and locate_dataset(self.catalog[name], "version")
             for name in (*node.inputs, *node.outputs)
             if not is_parameter(name)

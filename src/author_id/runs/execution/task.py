@@ -10,7 +10,7 @@ from kedro.framework import project
 from kedro.io import DataCatalog, DatasetError
 from kedro.runner import Task
 
-from author_id.errors import UserError, find_user_error, format_error, format_names
+from author_id.errors import UserError, find_user_error, format_error
 from author_id.runs.cache.input_hashes import InputSnapshot
 from author_id.runs.cache.keys import strip_transcoding
 from author_id.runs.cache.planning import Job
@@ -57,8 +57,9 @@ class NodeTask:
             self.store.write_node_record(node_record)
         except BaseException as error:
             self._delete_outputs(catalog)
-            if user_error := self._translate_dataset_error(error, observer.pending_datasets):
-                raise user_error from error.__cause__
+            # A pickled exception loses its causes, so translate it in the worker.
+            if isinstance(error, DatasetError):
+                raise self._translate_dataset_error(error) from error.__cause__
             raise
         if node_record.seconds > _LONG_NODE_SECONDS:
             return_freed_memory()
@@ -69,7 +70,7 @@ class NodeTask:
     ) -> NodeRecord:
         """Execute the node idempotently, because Dask retries a task whose worker died."""
         clear_source_cache()
-        validate_worker_code(installation, self.job.code)
+        validate_worker_code(installation, self.job.fingerprint.code)
         if project.PACKAGE_NAME is None:
             # A cluster has one worker per CPU.
             os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -84,9 +85,9 @@ class NodeTask:
     def _create_record(
         self, catalog: DataCatalog, observer: NodeObserver, seconds: float
     ) -> NodeRecord:
-        job = self.job
+        job, code = self.job, self.job.fingerprint.code
         # A late import may have given the node newer code than its key describes.
-        is_reusable = not (observer.is_data_modified or job.code.find_changed_module())
+        is_reusable = not (observer.is_data_modified or code.find_changed_module())
         return NodeRecord(
             key=job.key if is_reusable else compute_digest(job.key, self.run_id),
             run=self.run_id,
@@ -97,8 +98,8 @@ class NodeTask:
                 for name in job.node.outputs
             },
             notes=observer.notes,
-            code=job.code_digest,
-            files=job.code.hash_observed_files(),
+            code=job.fingerprint.code_digest,
+            files=code.hash_observed_files(),
         )
 
     def _delete_outputs(self, catalog: DataCatalog) -> None:
@@ -106,22 +107,15 @@ class NodeTask:
             if location := locate_dataset(dataset, self.run_id):
                 location.remove()
 
-    def _translate_dataset_error(
-        self, error: BaseException, datasets: list[str]
-    ) -> UserError | None:
-        """Convert a DatasetError in loading or saving `datasets` to a UserError."""
-        # This runs in the worker, because a pickled exception loses its causes.
-        if not isinstance(error, DatasetError):
-            return None
-        if not datasets:
-            return find_user_error(error)
-        verb = "saved" if datasets[0] in self.job.node.outputs else "loaded"
-        cause: BaseException = error
+    def _translate_dataset_error(self, error: DatasetError) -> UserError:
+        # The catalog starts its message with the dataset's name.
+        name, cause = str(error).partition(": ")[0], error.__cause__ or error
         while cause.__cause__:
             cause = cause.__cause__
+        verb = "saved" if name in self.job.node.outputs else "loaded"
         if isinstance(cause, OSError) and verb == "saved":
             return self.store.translate_error(cause)
         return find_user_error(error) or UserError(
-            f"The dataset {format_names(datasets)} cannot be {verb} "
-            f"({format_error(cause)[:300]}); check its file, and its `type` in the catalog."
+            f"The dataset {name[:100]!r} cannot be {verb} ({format_error(cause)[:300]}); check "
+            "its file, and its `type` in the catalog."
         )

@@ -19,14 +19,14 @@ _THREAD_COUNT_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_T
 
 @dataclass(frozen=True)
 class Workers:
-    executor: Executor
+    executor: Executor | None
+    """None for sequential execution."""
     get_count: Callable[[], int]
     """Returns the current worker count, which can change during a run on a cluster."""
 
 
 @contextmanager
-def start_workers(runner: AbstractRunner, pipeline: Pipeline) -> Iterator[Workers | None]:
-    """Yield the workers of `runner`, or None for a sequential runner."""
+def start_workers(runner: AbstractRunner, pipeline: Pipeline) -> Iterator[Workers]:
     if hasattr(runner, "start_workers"):
         with runner.start_workers(pipeline) as workers:
             yield workers
@@ -36,7 +36,7 @@ def start_workers(runner: AbstractRunner, pipeline: Pipeline) -> Iterator[Worker
     with override_environment(KEDRO_MP_CONTEXT=os.environ.get("KEDRO_MP_CONTEXT", "spawn")):
         executor = create_executor(runner, worker_count)
     if executor is None:
-        yield None
+        yield Workers(None, lambda: 1)
         return
     try:
         with divide_threads(worker_count), executor:

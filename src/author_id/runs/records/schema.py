@@ -1,11 +1,18 @@
 """The stored records of runs and nodes. A dataset version is valid only if a record lists it."""
 
+import json
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Self, get_args, get_origin
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
 
 from author_id.errors import UserError
 
 RECORD_FORMAT = 3
+PARSE_ERRORS = (ValueError, TypeError, KeyError)
+
+_get_adapter = cache(TypeAdapter)
 
 
 @dataclass(frozen=True)
@@ -36,11 +43,6 @@ class NodeRecord:
     """The digest of the code that the node can reach; empty in format 1."""
     files: dict[str, str] = field(default_factory=dict)
     """The hash of each other file that the code read; empty before format 3."""
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        stored["wrote"] = _parse_dataset_versions(stored["wrote"])
-        return cls(**stored)
 
 
 @dataclass
@@ -74,18 +76,6 @@ class RunRecord:
         """Whether the run names no training input."""
         return self.parameters.get("train") is None and not self.command.get("has_catalog_input")
 
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        stored.setdefault("format", 1)
-        if stored["format"] > RECORD_FORMAT:
-            raise UnsupportedFormatError(stored["format"])
-        _validate_fields(stored)
-        stored["steps"] = {
-            name: NodeRecord.from_dict(node_record) for name, node_record in stored["steps"].items()
-        }
-        stored["datasets"] = _parse_dataset_versions(stored["datasets"])
-        return cls(**stored)
-
 
 class UnsupportedFormatError(ValueError):
     """A later release wrote the record. The argument is its format number."""
@@ -118,19 +108,14 @@ class UnreadableRecord:
         )
 
 
-def _validate_fields(stored: dict[str, Any]) -> None:
-    """Raise KeyError for a missing field of `RunRecord`, and ValueError for an invalid value."""
-    for record_field in fields(RunRecord):
-        value = stored[record_field.name]
-        expected_type: Any = get_origin(record_field.type)
-        if expected_type is Literal:
-            is_valid = value in get_args(record_field.type)
-        else:
-            expected_type = expected_type if expected_type in (dict, list) else record_field.type
-            is_valid = isinstance(value, int | float if expected_type is float else expected_type)
-        if not is_valid:
-            raise ValueError(f"invalid `{record_field.name}`: {value!r}")
+def parse_run_record(content: bytes) -> RunRecord:
+    """Raise one of `PARSE_ERRORS` if `content` is not a complete record of a known format."""
+    stored = {"format": 1} | json.loads(content)
+    if stored["format"] > RECORD_FORMAT:
+        raise UnsupportedFormatError(stored["format"])
+    values = {each.name: stored[each.name] for each in fields(RunRecord)}
+    return _get_adapter(RunRecord).validate_python(values)
 
 
-def _parse_dataset_versions(stored: dict[str, Any]) -> dict[str, DatasetVersion]:
-    return {name: DatasetVersion(**version) for name, version in stored.items()}
+def parse_node_record(content: bytes) -> NodeRecord:
+    return _get_adapter(NodeRecord).validate_python(json.loads(content))

@@ -11,12 +11,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from author_id.errors import UserError, format_error, format_names
-from author_id.runs.records.schema import (
-    NodeRecord,
-    RunRecord,
-    UnreadableRecord,
-    UnsupportedFormatError,
-)
+from author_id.runs.records import schema
+from author_id.runs.records.schema import NodeRecord, RunRecord, UnreadableRecord
 from author_id.utils.files import open_atomic, validate_output
 from author_id.utils.filesystems import get_filesystem, is_remote, resolve_location
 from author_id.utils.redaction import redact_location
@@ -24,7 +20,6 @@ from author_id.utils.redaction import redact_location
 RUN_ID = re.compile(r"\d{4}-\d\d-\d\dT\d\d\.\d\d\.\d\d\.\d{3}Z")
 # A tag is a file name, and must not look like a part of an id.
 _TAG = re.compile(r"(?![\dTZ.-]*$)\w[\w.-]{0,99}")
-_PARSE_ERRORS = (ValueError, TypeError, KeyError, AttributeError)
 # Kedro drops the host from a dataset's URL for every other protocol.
 CLOUD_PROTOCOLS = (
     *("abfs", "abfss", "adl", "az", "gcs", "gdrive", "gs"),
@@ -71,10 +66,10 @@ class RunStore:
             return None
         later_format = None
         try:
-            record = RunRecord.from_dict(json.loads(content))
-        except UnsupportedFormatError as error:
+            record = schema.parse_run_record(content)
+        except schema.UnsupportedFormatError as error:
             later_format = error.args[0]
-        except _PARSE_ERRORS:
+        except schema.PARSE_ERRORS:
             pass
         else:
             if record.id == run_id:
@@ -88,9 +83,8 @@ class RunStore:
         self, run_ids: Iterable[str] | None = None
     ) -> Iterator[RunRecord | UnreadableRecord]:
         """Yield the records of `run_ids` (default: all runs), including unreadable ones."""
-        return filter(
-            None, map(self.read_record, self.list_run_ids() if run_ids is None else run_ids)
-        )
+        run_ids = self.list_run_ids() if run_ids is None else run_ids
+        return filter(None, map(self.read_record, run_ids))
 
     def iter_records(self, run_ids: Iterable[str] | None = None) -> Iterator[RunRecord]:
         """Yield records lazily, and raise UserError on reaching an unreadable one."""
@@ -200,8 +194,8 @@ class RunStore:
     def read_node_record(self, key: str) -> NodeRecord | None:
         """Return None for a missing or damaged node record, so that the node is recomputed."""
         content = self.read_file(f"runs/steps/{key}.json")
-        with suppress(*_PARSE_ERRORS):
-            return NodeRecord.from_dict(json.loads(content)) if content else None
+        with suppress(*schema.PARSE_ERRORS):
+            return schema.parse_node_record(content) if content else None
         return None
 
     def iter_node_records(self) -> Iterator[NodeRecord]:

@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import PROJECT, generate_corpus, get_latest_version, invoke_cli, run_program
+from tests.support import (
+    PROJECT,
+    generate_corpus,
+    get_latest_version,
+    invoke_cli,
+    run_kedro,
+    run_program,
+)
 
 
 def parse_csv(text):
@@ -98,6 +105,9 @@ def test_series_that_span_reading_batches_give_one_row_each(trained, tmp_path):
     predictions = parse_csv(result.stdout)
     assert predictions["id"].tolist() == table["author"].unique().tolist()
     assert predictions["predicted"].equals(predictions["id"])
+    data_dir = trained.copy(tmp_path / "data")
+    run_kedro("predict", test=tmp_path / "a.csv", input={"group_by": "author"}, data_dir=data_dir)
+    assert get_latest_version(data_dir, "predictions.csv").read_text() == result.stdout
 
 
 def test_predict_preserves_rows_across_batches(trained, tmp_path):

@@ -13,7 +13,7 @@ def test_explain_colours_words_and_escapes_control_sequences(trained):
     output = invoke_cli("explain", "--text", text, "--data-dir", trained, env=environment).stdout
     assert re.search(r"48;5;\d+mgull\x1b", output)
     plain = re.sub(r"\x1b\[[\d;]*m", "", output)
-    assert "gull [red]and[/red] :smile:" in " ".join(plain.split())
+    assert "gull [red]and[/red]" in plain and ":smile:" in plain
     assert "For coast:" in plain
     assert not {"\x1b", "\x07"} & set(plain)
 

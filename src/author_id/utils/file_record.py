@@ -9,7 +9,7 @@ import stat
 import sys
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
-from os.path import realpath
+from os.path import isabs, realpath
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -65,7 +65,10 @@ def reject_overwrite(location: str) -> None:
 
 def _resolve_storage(location: object) -> str:
     """Return the path or URL that stores the data: the last part of `zip://a.csv::b.zip`."""
-    if is_remote(resolved := resolve_location(location)):
+    # The files of a directory arrive resolved, and resolving each again would slow the reader.
+    if isabs(text := str(location)):  # noqa: PTH117
+        return text
+    if is_remote(resolved := resolve_location(text)):
         return resolve_location(resolved.rpartition("::")[2])
     return resolved
 

@@ -1,6 +1,7 @@
 """Measure the quality and the CPU time of `Verifier`.
 
-pan14    Every test problem, with each set calibrated on its training problems.
+pan14    Every test problem, with each set calibrated on its training problems. The PAN score is
+         c@1 times the AUC of one score for each problem, with abstentions at 0.5.
 fiction  In each language, every other author is the reference; pairs cross the others' books.
 scaling  The time for ten times the pairs, and for ten times the reference text.
 """
@@ -17,6 +18,7 @@ import numpy as np
 import pandas as pd
 from arguments import parse_names
 from corpora import get_corpus_path
+from sklearn.metrics import roc_auc_score
 
 from author_id import Verifier
 from author_id.io.layouts.pairs import read_pairs
@@ -25,7 +27,7 @@ from author_id.io.reading import read_documents
 from author_id.text.normalising import normalise_typography, normalise_unicode
 from author_id.text.splitting import split_words
 from author_id.text.views import MaskedTokens
-from author_id.verification.metrics import compute_auc, compute_c_at_1, compute_cllr
+from author_id.verification.metrics import compute_metrics
 
 KNOWN_LENGTH, QUESTIONED_LENGTH = 30_000, 10_000
 # Excerpts start after any title page and preface.
@@ -46,17 +48,10 @@ def evaluate(name, preset, reference, X, same):
 def print_metrics(tables):
     results, rows = pd.concat(tables), {}
     for name, table in [*results.groupby("set"), ("all", results)]:
-        same, log10_lr = table["same"].to_numpy(), table["log10_lr"].to_numpy()
-        auc, c_at_1 = (
-            compute_auc(log10_lr, same),
-            compute_c_at_1(table["decision"].to_numpy(), same),
-        )
+        columns = (table[column].to_numpy() for column in ("log10_lr", "decision", "same"))
         rows[name] = {
             "pairs": len(table),
-            "AUC": auc,
-            "c@1": c_at_1,
-            "AUC x c@1": auc * c_at_1,
-            "Cllr": compute_cllr(log10_lr, same),
+            **compute_metrics(*columns),
             "inconclusive": np.mean(table["decision"] == "inconclusive"),
             "CPU seconds": table["seconds"].sum(),
         }
@@ -68,7 +63,7 @@ def read_problems(directory):
     pairs = read_pairs(str(directory), InputOptions())
     texts, table = pairs.documents["text"].tolist(), pairs.table
     rows = zip(table["known"], table["questioned"], strict=True)
-    return [([texts[row] for row in known], texts[row]) for known, row in rows], table["same"]
+    return [([texts[row] for row in known], texts[row]) for known, (row,) in rows], table["same"]
 
 
 def run_peer(python, training_pairs, X):
@@ -108,7 +103,7 @@ def run_pan14(options):
         print(f"Verifier, fitted and run on all: {seconds / peer['seconds'].sum():.3f} of that.")
         for name, column in (("lambdag", "peer"), ("Verifier", "log10_lr")):
             parts = [peer, *(table for table in peer_tables if table["same"].nunique() == 2)]
-            aucs = [compute_auc(x[column].to_numpy(), x["same"].to_numpy()) for x in parts]
+            aucs = [roc_auc_score(x["same"], x[column]) for x in parts]
             print(
                 f"{name} on those: AUC {aucs[0]:.3f} pooled, {np.mean(aucs[1:]):.3f} mean of sets"
             )

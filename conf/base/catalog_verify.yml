@@ -73,6 +73,11 @@ verification.deviations:
   filepath: ${param:data_dir}/06_models/verification/deviations.pkl
   metadata: {kedro-viz: {layer: models}}
 
+verification.subjects:
+  <<: *object
+  filepath: ${param:data_dir}/06_models/verification/subjects.pkl
+  metadata: {kedro-viz: {layer: models}}
+
 verification.calibrator:
   <<: *object
   filepath: ${param:data_dir}/06_models/verification/calibrator.pkl

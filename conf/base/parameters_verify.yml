@@ -2,7 +2,7 @@
 
 # The inputs of `kedro run --pipeline=verify`: a file, directory, archive or fsspec URL each.
 reference: null   # texts by other authors, or pairs with a `same` column
-known: null       # the texts of one author
+known: null       # the texts of one or more known authors; may be a list
 questioned: null  # the texts to compare with `known`
 pairs: null       # in place of `known` and `questioned`: a table of pairs or PAN problems
 
@@ -11,7 +11,7 @@ verification:
   min_ratio: 2     # a likelihood ratio between 1 / min_ratio and min_ratio is inconclusive
   min_length: 200  # a shorter known or questioned text is inconclusive; in characters
 
-  cleaning: [strip_boilerplate, normalise, mask_names]
+  cleaning: [strip_boilerplate, normalise]
 
   cleaners:
     strip_message:
@@ -27,10 +27,15 @@ verification:
       args: {when: always}
 
   views:
+    # Letter case, names and subject words are easy to change or to share.
+    style_text:
+      class: author_id.verification.masking.ContentMasker
     characters:
       class: author_id.text.views.Characters
+      input: style_text
     words:
       class: author_id.text.views.StyleTokens
+      input: style_text
     masked:
       class: author_id.text.views.MaskedTokens
       input: words

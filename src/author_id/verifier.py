@@ -1,27 +1,23 @@
 """Authorship verification as a scikit-learn estimator."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from author_id.corpus.documents import as_documents, convert_to_pandas
-from author_id.corpus.estimator_input import convert_to_builtin, convert_to_column
+from author_id.corpus.estimator_input import GroupBy, convert_to_column, convert_to_series
 from author_id.corpus.pairs import PairInput, Pairs, as_pairs, is_sequence, parse_same
 from author_id.errors import UserError
+from author_id.estimator import TextEstimator
 from author_id.persistence.archive import load_verifier, save_verifier
-from author_id.utils.conf_source import find_packaged_conf
-from author_id.utils.files import Location
-from author_id.utils.redaction import redact_parameters
-from author_id.verification.decisions import build_decision_table
 from author_id.verification.model import FittedVerifier
 
 
-class Verifier(ClassifierMixin, BaseEstimator):
+class Verifier(TextEstimator):
     """Estimates whether a questioned text is by the author of some known texts.
 
     Args:
@@ -42,6 +38,8 @@ class Verifier(ClassifierMixin, BaseEstimator):
         ['same']
     """
 
+    _save_archive, _load_archive = save_verifier, load_verifier
+
     def __init__(
         self,
         preset: str | None = None,
@@ -57,62 +55,54 @@ class Verifier(ClassifierMixin, BaseEstimator):
 
         Texts with the same value in `groups`, such as the chapters of a book, are one work.
         """
-        from author_id.configuration import Configuration, unflatten_keys
         from author_id.pipelines.verify.pipeline import fit_verifier
 
         preset = {"verification.preset": self.preset} if self.preset else {}
-        overrides = unflatten_keys({**convert_to_builtin(self.params or {}), **preset})
-        configuration = Configuration(find_packaged_conf(), self.env or "base", overrides)
+        configuration = self._load_configuration({**(self.params or {}), **preset})
         reference, classes = _build_reference(X, y, groups)
         section = configuration["parameters"]["verification"]
         return self._set_model(fit_verifier(section, reference, configuration.load), classes)
 
-    def predict_table(self, X: PairInput) -> pd.DataFrame:
+    def predict_table(self, X: PairInput, group_by: GroupBy = None) -> pd.DataFrame:
         """Return the table that `author-id verify` writes for the (known, questioned) pairs `X`.
 
-        `known` is one text or a list of texts.
+        Each side is one text or a list of texts. `group_by` is a column of `X`, or a value for
+        each pair; pairs with the same value and known texts give one row.
         """
         check_is_fitted(self)
-        pairs = as_pairs(X)
-        return build_decision_table(pairs.table["id"], self.model_.verify(pairs))
+        pairs = as_pairs(X := convert_to_pandas(X))
+        if group_by is not None:
+            pairs.table["series"] = convert_to_series(X, group_by, len(pairs.table))
+        return self.model_.verify(pairs).to_table()
 
-    def decision_function(self, X: PairInput) -> np.ndarray:
+    def decision_function(self, X: PairInput, group_by: GroupBy = None) -> np.ndarray:
         """Return the log10 likelihood ratio of each pair; positive supports the same author."""
-        return self.predict_table(X)["log10_lr"].to_numpy(copy=True)
+        return self.predict_table(X, group_by)["log10_lr"].to_numpy(copy=True)
 
-    def predict_proba(self, X: PairInput) -> np.ndarray:
+    def predict_proba(self, X: PairInput, group_by: GroupBy = None) -> np.ndarray:
         """Return the probabilities of different authors and the same author, at equal priors."""
-        probabilities = self.predict_table(X)["probability"].to_numpy()
+        probabilities = self.predict_table(X, group_by)["probability"].to_numpy()
         return np.column_stack([1 - probabilities, probabilities])
 
-    def predict(self, X: PairInput) -> np.ndarray:
+    def predict(self, X: PairInput, group_by: GroupBy = None) -> np.ndarray:
         """Return the more probable class of each pair; `predict_table` marks inconclusive ones."""
-        is_same = self.decision_function(X) > 0
+        is_same = self.decision_function(X, group_by) > 0
         return self.classes_[is_same.astype(int)]
 
-    def save(self, path: Location) -> None:
-        """Write the fitted verifier, which `load` and `author-id verify --model` read."""
-        check_is_fitted(self)
-        arguments = redact_parameters(convert_to_builtin(self.get_params(deep=False)))
-        save_verifier(
-            path, self.model_, {"classes": self.classes_.tolist(), "arguments": arguments}
-        )
+    def _get_model(self) -> tuple[FittedVerifier, list[Any]]:
+        return self.model_, self.classes_.tolist()
 
-    @classmethod
-    def load(cls, path: Location, trust: Collection[str] = ()) -> Self:
-        """Read a saved verifier; `trust` lists classes from outside the known libraries."""
-        model, metadata = load_verifier(path, trust)
-        arguments = metadata["arguments"] or {"preset": model.settings.plan.preset}
-        return cls(**arguments)._set_model(model, metadata["classes"] or [False, True])
+    @staticmethod
+    def _infer_arguments(model: FittedVerifier) -> dict[str, Any]:
+        return {"preset": model.settings.plan.preset}
 
-    def _set_model(self, model: FittedVerifier, classes: list[Any]) -> Self:
-        self.model_, self.classes_ = model, np.array(classes)
+    def _set_model(self, model: FittedVerifier, classes: list[Any] | None) -> Self:
+        self.model_, self.classes_ = model, np.array(classes or [False, True])
         self.notes_ = list(model.index_.notes_)
         return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.classifier_tags.multi_class = False
         return tags
 

@@ -1,5 +1,6 @@
 import hashlib
 import io
+import re
 import shutil
 
 import numpy as np
@@ -29,7 +30,8 @@ def run_verify(*arguments):
 
 def test_command_pipeline_and_saved_model_agree(files, tmp_path):
     case = [files / "questioned", "--known", files / "known"]
-    result = run_verify(*case, "--reference", files / "reference")
+    saving = "--save-model", tmp_path / "saved.zip"
+    result = run_verify(*case, "--reference", files / "reference", *saving)
     table = read_csv(result.stdout)
     assert table[["id", "decision", "reason"]].to_numpy().tolist() == [
         ["a.txt", "same", ""],
@@ -38,7 +40,6 @@ def test_command_pipeline_and_saved_model_agree(files, tmp_path):
     ]
     assert "1 of 3 pair(s) are marked too_short" in result.stderr
 
-    run_verify("--reference", files / "reference", "--save-model", tmp_path / "saved.zip")
     paths = {name: files / name for name in ("reference", "known", "questioned")}
     run_kedro("verify", data_dir=tmp_path, **paths)
     assert get_latest_version(tmp_path, "verification.csv").read_text() == result.stdout
@@ -117,15 +118,48 @@ def test_report_has_every_section_and_escapes_ids(files, tmp_path):
     for expected in [
         *("&lt;script&gt;", "support for the same author", "Cllr", "<svg", "is too short"),
         *("point to the same author", "point to different authors", "Normalised cosine"),
-        hashlib.sha256(text.encode()).hexdigest(),
+        *("0.txt", "1.txt", "q.csv", "author11", "95% interval", "--group-by"),
+        hashlib.sha256((tmp_path / "q.csv").read_bytes()).hexdigest(),
+        hashlib.sha256((files / "known/1.txt").read_bytes()).hexdigest(),
     ]:
         assert expected in page
+    unscored_section = page.partition('id="pair-2"')[2].partition("</article>")[0]
+    assert "was not scored" in unscored_section
+    assert not re.search("ratio|Probability|compared", unscored_section)
+
+
+def test_suspects_are_their_own_reference_and_series_give_one_row_each(reference, tmp_path):
+    reference.to_csv(tmp_path / "suspects.csv", index=False)
+    rows = [(f"acct{a}", generate_text(a, work, 30)) for a in (2, 50) for work in range(9, 29)]
+    pd.DataFrame(rows, columns=["account", "text"]).to_csv(tmp_path / "q.csv", index=False)
+    result = run_verify(
+        *(tmp_path / "q.csv", "--group-by", "account"),
+        *("--known", tmp_path / "suspects.csv", "--reference", tmp_path / "suspects.csv"),
+    )
+    table = read_csv(result.stdout)
+    assert table["id"].tolist() == ["acct2"] * 12 + ["acct50"] * 12
+    best = table.loc[table["log10_lr"].idxmax()]
+    assert best[["id", "known_author", "decision"]].tolist() == ["acct2", "author2", "same"]
+    assert (table["decision"] == "same").sum() <= 2
+
+
+def test_known_may_be_repeated(files, tmp_path):
+    result = run_verify(
+        *(files / "questioned/a.txt", "--known", files / "known"),
+        *("--known", files / "reference/author1", "--model", files / "verifier.zip"),
+        *("--report", tmp_path / "report.html"),
+    )
+    rows = read_csv(result.stdout)[["known_author", "decision"]].to_numpy().tolist()
+    assert rows == [["known", "same"], ["author1", "different"]]
+    assert "known author <bdi>author1" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(
     ("log10_lr", "ratio", "support"),
     [
         (0, "1", "No support for either hypothesis"),
+        (np.log10(9.96), "9.9", "Weak support for the same author"),
+        (-np.log10(1.98), "1/1.9", "No support for either hypothesis"),
         (0.5, "3.2", "Weak support for the same author"),
         (-1.5, "1/32", "Moderate support for different authors"),
         (2.5, "320", "Moderately strong support for the same author"),
@@ -145,10 +179,9 @@ def test_verbal_scale(log10_lr, ratio, support):
         ("--pairs p.csv --model verifier.zip --reference reference", "keep one"),
         ("--pairs p.csv --model verifier.zip --set verification.min_ratio=3", "cannot be set"),
         ("--pairs known --model verifier.zip", "no PAN problems"),
-        ("--pairs missing.csv --model verifier.zip", "'absent.txt', which does not exist"),
+        ("--pairs missing.csv --model verifier.zip", "'absent.txt'"),
         ("--pairs authors.csv --model verifier.zip", "0 columns named 'known'"),
         ("--pairs p.csv --reference p.csv", "no ground truth"),
-        ("questioned --known authors.csv --model verifier.zip", "several authors"),
         ("--pairs p.csv --model verifier.zip --output questioned/a.txt", "overwrite"),
     ],
 )

@@ -3,14 +3,16 @@
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.metrics import log_loss, roc_auc_score
 
-from author_id.text.splitting import split_words
+from author_id.text.splitting import split_characters, split_words
 from author_id.verification.cosine import NormalisedCosine
 from author_id.verification.frequencies import NGramFrequencies
 from author_id.verification.lambdag import LambdaG
-from author_id.verification.metrics import compute_auc, compute_c_at_1, compute_cllr
+from author_id.verification.masking import ContentMasker
+from author_id.verification.metrics import compute_metrics
+from author_id.verification.shared_text import TEXT_SEPARATOR
 from tests.verification.corpora import generate_reference, generate_text
 
 
@@ -59,11 +61,30 @@ def test_lambdag_matches_unigram_definition():
 
 
 def test_metrics_match_their_definitions():
-    rng = np.random.default_rng(0)
-    same = np.arange(60) < 20
-    log10_lr = np.round(rng.normal(same - 0.5), 1)
-    assert compute_auc(log10_lr, same) == pytest.approx(roc_auc_score(same, log10_lr))
-    loss = log_loss(same, 1 / (1 + 10**-log10_lr), sample_weight=np.where(same, 2, 1))
-    assert compute_cllr(log10_lr, same) == pytest.approx(loss / np.log(2))
-    decisions = np.array(["same", "different", "same", "inconclusive"])
-    assert compute_c_at_1(decisions, np.array([True, False, False, True])) == (2 + 2 / 4) / 4
+    same, ratios = np.array([True, True, False, False]), np.array([3, 1.5, 1.2, 7])
+    decisions = np.array(["same", "inconclusive", "inconclusive", "same"])
+    costs = np.log2([1 + 1 / 3, 1 + 1 / 1.5, 1 + 1.2, 1 + 7])
+    # The two abstentions tie in PAN's AUC, although their ratios are in the right order.
+    expected = {"AUC": 2 / 4, "Cllr": costs.mean(), "c@1": 1.5 / 4, "PAN score": 1.5 / 4 * 1.5 / 4}
+    assert compute_metrics(np.log10(ratios), decisions, same) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("split_texts", [split_words, split_characters])
+def test_joining_texts_creates_no_ngram(split_texts):
+    cohort = ["a b a", "b a b", "a b a b"]
+    features = NGramFrequencies(3).fit(split_texts(cohort))
+
+    def count_ngrams(*texts):
+        tokens = split_texts([TEXT_SEPARATOR.join(texts)])
+        return features.transform(tokens).matrix.toarray() ** 2 * (len(tokens.ids) + 1)
+
+    separate_counts = count_ngrams("b a") + count_ngrams("b a b")
+    np.testing.assert_allclose(count_ngrams("b a", "b a b"), separate_counts, rtol=1e-5)
+
+
+def test_masker_hides_case_names_and_repeated_rare_words():
+    text = "We met John at the inn, and then we all sat down to eat there."
+    masker = ContentMasker().fit(pd.DataFrame({"text": [text] * 3, "author": range(3)}))
+    texts = ["We met JOHN at the Große inn, and Zork met zork."]
+    masked = masker.transform(pd.DataFrame({"text": [*texts, texts[0].upper()]}))["text"]
+    assert masked.tolist() == ["we met Ɲ at the grosse inn, and Ɲ met Ɲ."] * 2

@@ -50,6 +50,14 @@ def test_background_excludes_both_authors_of_each_trial(author_count):
     assert not score_trials(OverlapCount(), None, trials, authors).any()
 
 
+def test_footer_stays_in_one_text_of_each_author():
+    table = generate_reference(3, 3, words=100)
+    table["text"] += " This message is for its named recipient only."
+    documents = prepare_corpus(table).documents
+    has_footer = documents["text"].str.contains("recipient")
+    assert has_footer.groupby(documents["label"]).sum().tolist() == [1, 1, 1]
+
+
 def test_text_with_blank_group_is_its_own_work():
     table = generate_reference(3, 2, words=100).assign(group=["", "", None, None, "book", "book"])
     work_counts = prepare_corpus(table).documents.groupby("label")["work"].nunique()

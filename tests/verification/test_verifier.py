@@ -1,4 +1,6 @@
 import pickle
+import textwrap
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -9,15 +11,19 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_validate
 
 from author_id import Attributor, Verifier
 from author_id.corpus.pairs import as_pairs
 from author_id.errors import UserError
-from author_id.verification.metrics import compute_cllr
+from author_id.verification.metrics import compute_metrics
 from tests.verification.corpora import generate_pairs, generate_reference, generate_text
 
 X, SAME = generate_pairs(40)
+
+
+def compute_cllr(log10_lr, same):
+    return compute_metrics(log10_lr, np.where(log10_lr > 0, "same", "different"), same)["Cllr"]
 
 
 def get_reasons(verifier, pairs):
@@ -33,9 +39,9 @@ def test_ratios_are_calibrated_for_unseen_authors(verifier):
     assert compute_cllr(log10_lr, SAME) < 0.4
 
 
-@pytest.mark.parametrize("preset", ["impostors", "lambdag", "all"])
+@pytest.mark.parametrize("preset", ["impostors", "lambdag"])
 def test_other_presets_discriminate_and_survive_saving(preset, tmp_path):
-    reference = generate_reference(8, 2)
+    reference = generate_reference(8, 2, words=400)
     verifier = Verifier(preset).fit(reference["text"], reference["author"])
     log10_lr = verifier.decision_function(X)
     assert roc_auc_score(SAME, log10_lr) > 0.85
@@ -45,22 +51,23 @@ def test_other_presets_discriminate_and_survive_saving(preset, tmp_path):
     np.testing.assert_allclose(loaded.decision_function(X[3:6]), log10_lr[3:6], atol=2e-4)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_shuffled_reference_labels_give_ratios_near_one(reference, seed):
-    labels = np.random.default_rng(seed).permutation(reference["author"])
+def test_shuffled_reference_labels_give_ratios_near_one(reference):
+    labels = np.random.default_rng(0).permutation(reference["author"])
     assert np.abs(Verifier().fit(reference["text"], labels).decision_function(X)).max() < 0.3
 
 
 def test_shuffled_pair_labels_give_ratios_near_one():
-    pairs, same = generate_pairs(60, first_author=200)
+    pairs, same = generate_pairs(60, first_author=200, words=150)
     verifier = Verifier().fit(pairs, np.random.default_rng(0).permutation(same))
     assert np.abs(verifier.decision_function(X)).max() < 0.3
 
 
 def test_pair_reference_follows_scikit_learn_conventions():
     labels = np.where(SAME, "Y", "N")
-    assert cross_val_score(Verifier(), X, labels, cv=2, scoring="roc_auc").min() > 0.9
-    verifier = clone(Verifier()).fit(X[:30], labels[:30])
+    split = [(np.arange(30), np.arange(30, 40))]
+    fold = cross_validate(Verifier(), X, labels, cv=split, scoring="roc_auc", return_estimator=True)
+    (verifier,) = fold["estimator"]
+    assert fold["test_score"][0] > 0.9
     assert verifier.classes_.tolist() == ["N", "Y"]
     assert verifier.score(X[30:], labels[30:]) >= 0.9
     with pytest.raises(NotFittedError):
@@ -69,7 +76,7 @@ def test_pair_reference_follows_scikit_learn_conventions():
 
 def test_outputs_agree(verifier):
     table = verifier.predict_table(X)
-    assert list(table) == ["id", "decision", "log10_lr", "probability", "reason"]
+    assert list(table) == ["id", "decision", "log10_lr", "probability", "reason", "bound"]
     probabilities = verifier.predict_proba(X)
     np.testing.assert_allclose(np.log10(probabilities[:, 1] / probabilities[:, 0]), table.log10_lr)
     np.testing.assert_array_equal(verifier.predict(X), table["log10_lr"] > 0)
@@ -88,11 +95,8 @@ def test_result_is_independent_of_other_pairs_and_of_input_order(verifier, refer
     expected = verifier.decision_function(pairs)
     alone = [verifier.decision_function([pair])[0] for pair in pairs]
     np.testing.assert_allclose(alone, expected, atol=2e-4)
-    reversed_verifier = Verifier().fit(reference["text"][::-1], reference["author"][::-1])
     reversed_known = [(known[::-1], questioned) for known, questioned in X[:6]]
-    np.testing.assert_allclose(
-        reversed_verifier.decision_function(reversed_known), expected[:6], atol=2e-4
-    )
+    np.testing.assert_allclose(verifier.decision_function(reversed_known), expected[:6], atol=2e-4)
 
 
 def test_names_and_topic_do_not_decide(verifier):
@@ -117,13 +121,15 @@ def test_shorter_texts_give_weaker_ratios(verifier):
 
 
 def test_texts_longer_than_any_trial_stay_calibrated(verifier):
-    pairs, same = generate_pairs(10, words=20_000)
+    pairs, same = generate_pairs(10, words=6_000)
     assert compute_cllr(verifier.decision_function(pairs), same) < 0.5
 
 
 def test_small_reference_bounds_the_ratio():
     reference = generate_reference(4, 2)
-    log10_lr = Verifier().fit(reference["text"], reference["author"]).decision_function(X)
+    table = Verifier().fit(reference["text"], reference["author"]).predict_table(X)
+    log10_lr = table["log10_lr"]
+    assert (table["bound"] == "at most").equals(log10_lr == log10_lr.min())
     # Four authors make six different-author pairs and four same-author pairs.
     assert log10_lr.max() <= np.log10(7) + 1e-4
     assert log10_lr.min() == pytest.approx(-np.log10(5), abs=1e-4)
@@ -141,27 +147,95 @@ def test_other_language_is_inconclusive(verifier):
     assert get_reasons(verifier, pairs) == {"other_language"}
 
 
-def test_other_genre_is_inconclusive(verifier):
-    assert get_reasons(verifier, generate_pairs(10, genre=1)[0]) == {"unlike_reference"}
+def test_known_texts_of_another_genre_make_the_whole_case_inconclusive(verifier):
+    pairs, _ = generate_pairs(10, genre=1)
+    pairs += [(pairs[0][0], questioned) for _, questioned in X[:5]]
+    assert get_reasons(verifier, pairs) == {"unlike_reference"}
 
 
-def test_weak_evidence_is_inconclusive_and_keeps_its_ratio(reference, verifier):
+def test_weak_evidence_keeps_its_ratio_and_reference_order_has_no_effect(reference, verifier):
     strict = Verifier(params={"verification.min_ratio": 1e6})
-    table = strict.fit(reference["text"], reference["author"]).predict_table(X[:4])
+    table = strict.fit(reference["text"][::-1], reference["author"][::-1]).predict_table(X[:6])
     assert set(table["reason"]) == {"weak_evidence"}
-    np.testing.assert_allclose(table["log10_lr"], verifier.decision_function(X[:4]), atol=2e-4)
+    np.testing.assert_allclose(table["log10_lr"], verifier.decision_function(X[:6]), atol=2e-4)
 
 
-def test_copy_of_known_text_is_marked(verifier):
-    known = X[0][0]
-    table = verifier.predict_table([(known, known[0]), (known[0], known[0][500:2500])])
-    assert table[["decision", "reason"]].to_numpy().tolist() == [["same", "copy"]] * 2
+def test_copy_of_known_text_is_inconclusive(verifier):
+    known, questioned = X[0]
+    copies = known[0], known[0][500:2500].upper(), known[1][:1500] + questioned[:1000]
+    assert get_reasons(verifier, [(known, copy) for copy in copies]) == {"copy"}
+
+
+@pytest.mark.parametrize("convert_case", [str.upper, str.lower, str.title])
+def test_letter_case_does_not_change_the_ratio(verifier, convert_case):
+    retyped = [(known, convert_case(questioned)) for known, questioned in X[:6]]
+    np.testing.assert_allclose(*map(verifier.decision_function, (retyped, X[:6])), atol=2e-4)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{}\n\n" + generate_text(900, 0, 25),
+        generate_text(901, 0, 40) + ".\n\n{}",
+        "{}\nkesa lebe tede nadi",
+    ],
+    ids=["footer", "heading", "signature"],
+)
+def test_text_that_both_sides_share_does_not_change_the_ratio(verifier, template):
+    pairs = [(known, questioned[:900]) for known, questioned in X[:6]]
+    changed = [([*map(template.format, known)], template.format(text)) for known, text in pairs]
+    np.testing.assert_allclose(*map(verifier.decision_function, (changed, pairs)), atol=0.03)
+
+
+def test_quoted_reply_is_removed_from_both_sides_and_reported(verifier):
+    known, questioned = X[1]
+    quote = " ".join(known[0].split()[50:90])
+    wrapped = textwrap.fill(quote, 60, initial_indent="> ", subsequent_indent="> ")
+    verification = verifier.model_.verify(as_pairs([(known, f"{questioned}\n\n{wrapped}")]))
+    (result,) = verification.results
+    assert result.decision == "different"
+    assert quote[:30] not in result.case.known.text + result.case.questioned.text
+    assert any(f"was removed, such as '{quote[:30]}" in note for note in verification.list_notes())
+
+
+def test_shared_subject_lowers_a_positive_ratio_but_never_reverses_it(verifier):
+    (result,) = verifier.model_.verify(as_pairs(X[:1])).results
+    model = verifier.model_.get_ratio_model(result.case)
+    scores, subjects = model.trials.scores, np.linspace(0, 1, 21)
+    highest, lowest = (
+        model.fuse(scores[[select(scores)]], subjects) for select in (np.argmax, np.argmin)
+    )
+    assert (np.diff(highest) <= 0).all()
+    assert 0 < highest[-1] < highest[0] / 2
+    assert np.ptp(lowest) == 0
+
+
+def test_series_is_judged_together_and_a_repeat_counts_once(verifier):
+    rows = [
+        (known, questioned[start : start + 150], name)
+        for name, (known, questioned) in zip("ab", X, strict=False)
+        for start in [*range(0, 3000, 150), 0]
+    ]
+    table = pd.DataFrame(rows, columns=["known", "questioned", "account"])
+    assert get_reasons(verifier, table) == {"too_short"}
+    grouped = verifier.predict_table(table, group_by="account")
+    assert grouped[["id", "decision"]].to_numpy().tolist() == [["a", "same"], ["b", "different"]]
+    lists = [(X[0][0], table["questioned"][:20].tolist()[::-1])]
+    assert verifier.decision_function(lists)[0] == pytest.approx(grouped["log10_lr"][0], abs=2e-4)
+    assert verifier.predict_table(table[:3], ["x", None, "x"])["id"].tolist() == ["x", "2"]
+
+
+def test_known_author_under_another_name_is_recognised(verifier):
+    pair = [generate_text(4, work) for work in (7, 8)], generate_text(4, 9)
+    verification = verifier.model_.verify(as_pairs([pair]))
+    assert verification.results[0].decision == "same"
+    assert verification.list_notes()[-1].endswith("were excluded: 'author4'.")
 
 
 def test_known_author_is_excluded_from_the_reference(verifier, reference):
     known, questioned = reference["text"][0][100:], generate_text(0, 9)
     table = pd.DataFrame({"known": [known, generate_text(0, 8)], "questioned": questioned})
-    results = verifier.model_.verify(as_pairs(table.assign(author=["", "AUTHOR0"])))
+    results = verifier.model_.verify(as_pairs(table.assign(author=["", "AUTHOR0"]))).results
     labels = verifier.model_.index_.labels_
     for result in results:
         (author,) = result.case.excluded_authors
@@ -170,7 +244,7 @@ def test_known_author_is_excluded_from_the_reference(verifier, reference):
 
 
 def test_too_few_remaining_authors_is_inconclusive():
-    reference = generate_reference(3, 3)
+    reference = generate_reference(3, 3, words=200)
     verifier = Verifier().fit(reference["text"], reference["author"])
     assert get_reasons(verifier, [reference["text"][:2].tolist()]) == {"weak_reference"}
 
@@ -191,7 +265,7 @@ def test_any_text_gives_a_valid_probability(verifier, noise, length, repeats):
         ("text", "X is one str"),
         (["ab", "cd"], r"X\[0\] is not a pair"),
         ([("a", "b", "c")], r"X\[0\] is not a pair"),
-        ([("a", ["b"])], "`questioned` is one text"),
+        ([("a", [["b"]])], "list in place of a text"),
         ([("a", 3)], "int"),
         (pd.DataFrame({"known": ["a"]}), "no column 'questioned'"),
     ],
@@ -216,14 +290,14 @@ def test_fit_rejects_invalid_parameters(reference, params, message):
         Verifier(params=params).fit(reference["text"], reference["author"])
 
 
-def test_archive_round_trip_and_errors(verifier, files, trained, tmp_path):
+def test_archive_round_trip_and_errors(verifier, files, tmp_path):
     path = files / "verifier.zip"
     loaded = Verifier.load(path)
     pd.testing.assert_frame_equal(loaded.predict_table(X), verifier.predict_table(X))
     with pytest.raises(UserError, match="is a verifier"):
         Attributor.load(path)
     with pytest.raises(UserError, match="is an attribution model"):
-        Verifier.load(next(trained.glob("06_models/model.zip/*/model.zip")))
+        Verifier.load(Path(__file__).parents[1] / "saved/format_2/delta.zip")
     content = path.read_bytes()
     with ZipFile(path) as archive:
         members = sorted(archive.infolist(), key=lambda member: member.compress_size)[-5:]

@@ -11,20 +11,26 @@ from author_id.errors import UserError
 
 @click.command()
 @click.argument("questioned", required=False)
-@click.option("--known", metavar="PATH", help="The texts of one author.")
+@click.option(
+    "--known",
+    metavar="PATH",
+    multiple=True,
+    help="Texts by one or more known authors. May be repeated.",
+)
 @click.option("--pairs", metavar="PATH", help="A table of pairs, or a directory of PAN problems.")
 @click.option("--reference", metavar="PATH", help="Texts by other authors, or pairs with `same`.")
 @click.option("--model", metavar="FILE", help="A saved verifier, in place of --reference.")
 @options.make_output_option("--save-model", "model", "Save the verifier fitted on --reference.")
 @options.make_output_option("--output", "table", "Write the table here, not to standard output.")
 @options.make_output_option("--report", "page", "Write a report too.")
+@options.group_by
 @options.trust
 @options.env
 @options.encoding
 @options.params
 def verify(
     questioned: str | None,
-    known: str | None,
+    known: tuple[str, ...],
     pairs: str | None,
     reference: str | None,
     model: str | None,
@@ -35,17 +41,16 @@ def verify(
     env: str | None,
     **settings: Any,
 ) -> None:
-    """Estimate whether each text in QUESTIONED is by the author of the --known texts."""
+    """Estimate whether each text in QUESTIONED is by each author of the --known texts."""
     from author_id.io.layouts.pairs import read_case, read_reference
     from author_id.io.options import InputOptions
     from author_id.io.output.writing import write_table, write_text
     from author_id.persistence.archive import load_verifier, save_verifier
     from author_id.report.verification_page import render_verification_page
     from author_id.utils.diagnostics import get_notes
-    from author_id.verification.decisions import build_decision_table, summarise_results
 
     params = options.merge_options(**settings)
-    has_case = any(path is not None for path in (questioned, known, pairs))
+    has_case = bool(known) or questioned is not None or pairs is not None
     _validate_model_options(reference, model, save_model, env)
     if not has_case and (output or report or not save_model):
         raise UserError("There is nothing to verify; give QUESTIONED with --known, or --pairs.")
@@ -73,11 +78,11 @@ def verify(
         save_verifier(save_model, verifier)
         print_notes(f"Wrote {save_model}.")
     if case:
-        results = verifier.verify(case)
-        write_table(output, [build_decision_table(case.table["id"], results)])
-        print_notes(*summarise_results(case.table, results, verifier.index_.labels_))
+        verification = verifier.verify(case)
+        write_table(output, [verification.to_table()])
+        print_notes(*verification.list_notes())
         if report:
-            write_text(report, render_verification_page(verifier, case, results), "page")
+            write_text(report, render_verification_page(verifier, verification), "page")
             print_notes(f"Wrote {report}.")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,8 @@ class Pairs:
         documents: The columns `document` and `text`, and for texts from files `source` (the path)
             and `sha256` (of the file's bytes). A labelled reference corpus has `label` and
             optionally `group`, and no pairs.
-        table: One row for each pair: `id`, `known` (a tuple of indices of `documents`) and
-            `questioned` (one index). Optional columns are `same` (the ground truth), `author`
+        table: One row for each pair: `id`, `known` and `questioned` (tuples of indices of
+            `documents`). Optional columns are `same` (the ground truth), `author`
             (names of the known author, separated by slashes), `known_author` (which of several
             known authors) and `series` (questioned texts that are judged together).
     """
@@ -40,6 +41,21 @@ class Pairs:
     @classmethod
     def from_corpus(cls, documents: pd.DataFrame) -> Pairs:
         return cls(documents.reset_index(drop=True), pd.DataFrame(columns=["known", "questioned"]))
+
+    def merge_series(self) -> Pairs:
+        """Return one pair for each `series` and known side, with the series as its `id`."""
+        if "series" not in self.table:
+            return self
+        table = self.table.reset_index(drop=True)
+        series = table.pop("series").fillna("")
+        # A pair without a series stays on its own, with its id.
+        keys = [series, np.where(series == "", table.index, -1), pd.factorize(table["known"])[0]]
+        keys += [table[name] for name in ("known_author", "same") if name in table]
+        groups = table.assign(id=series.mask(series == "", table["id"])).groupby(
+            keys, sort=False, dropna=False
+        )
+        questioned = groups["questioned"].agg(lambda sides: tuple(dict.fromkeys(chain(*sides))))
+        return Pairs(self.documents, groups.head(1).assign(questioned=questioned.array))
 
     def get_texts(self) -> pd.DataFrame:
         """Return the input of the cleaners, without what depends on the format of the source."""
@@ -61,7 +77,7 @@ class Pairs:
 def as_pairs(X: PairInput) -> Pairs:
     """Convert (known, questioned) pairs, or a table with these columns and optionally `id`.
 
-    `known` is one text or a sequence of texts.
+    Each side is one text or a sequence of texts.
     """
     columns: dict[str, Any] = {}
     X = convert_to_pandas(X)
@@ -77,26 +93,19 @@ def as_pairs(X: PairInput) -> Pairs:
     def add_text(text: Any) -> int:
         if is_sequence(text) or not isinstance(text, Hashable):
             raise UserError(
-                f"A pair has a {type(text).__name__} in place of a text; `known` is a text or a "
-                "list of texts, and `questioned` is one text."
+                f"A pair has a {type(text).__name__} in place of a text; each side is a text or a "
+                "list of texts."
             )
         return indices.setdefault(text, len(indices))
 
-    known_sets, questioned = [], []
+    rows = []
     for position, pair in enumerate(X):
         if not is_sequence(pair) or len(sides := list(pair)) != 2:
             raise UserError(f"X[{position}] is not a pair; pass [(known, questioned), ...].")
-        known = sides[0] if is_sequence(sides[0]) else [sides[0]]
-        known_sets.append(tuple(dict.fromkeys(map(add_text, known))))
-        questioned.append(add_text(sides[1]))
-    table = pd.DataFrame(
-        {
-            "id": pd.RangeIndex(1, len(questioned) + 1).astype("str"),
-            "known": pd.Series(known_sets, dtype=object),
-            "questioned": np.array(questioned, int),
-            **columns,
-        }
-    )
+        text_lists = (side if is_sequence(side) else [side] for side in sides)
+        rows.append([tuple(dict.fromkeys(map(add_text, texts))) for texts in text_lists])
+    table = pd.DataFrame(rows, columns=["known", "questioned"], dtype=object)
+    table = table.assign(**{"id": pd.RangeIndex(1, len(rows) + 1).astype("str"), **columns})
     return Pairs(as_documents(list(indices)), table)
 
 
@@ -115,7 +124,7 @@ def pair_documents(known: pd.DataFrame, questioned: pd.DataFrame) -> Pairs:
         }
     )
     table = questioned.filter(["document", "series"]).rename(columns={"document": "id"})
-    table = table.assign(questioned=len(known) + np.arange(len(questioned))).merge(
+    table = table.assign(questioned=[(len(known) + row,) for row in range(len(table))]).merge(
         suspects if len(suspects) > 1 else suspects.drop(columns="known_author"), how="cross"
     )
     columns = ["document", "text", "source", "sha256"]

@@ -1,11 +1,12 @@
 """The raw inputs and the saved model of the `verify` pipeline."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from kedro.io import AbstractDataset, DatasetError
 
-from author_id.corpus.pairs import Pairs
+from author_id.corpus.pairs import Pairs, is_sequence
 from author_id.datasets.results import SavedModelDataset
 from author_id.errors import UserError
 from author_id.io.layouts.pairs import (
@@ -21,33 +22,43 @@ from author_id.utils.redaction import redact_location
 
 
 class _PairsInput(AbstractDataset[None, Pairs]):
-    """Base class of read-only inputs; `paths` maps each parameter to a path, a URL or None."""
+    """Base class of read-only inputs; `paths` maps each parameter to locations or None."""
 
     def __init__(
         self,
-        paths: Mapping[str, str | int | None],
+        paths: Mapping[str, Any],
         options: Mapping[str, Any] | None = None,
         metadata: dict[str, Any] | None = None,
     ) -> None:
         # `--params` parses a directory name such as 2024 as a number.
-        self._paths = {name: str(path) for name, path in paths.items() if path is not None}
+        self._paths = {
+            name: [*map(str, value if is_sequence(value) else [value])]
+            for name, value in paths.items()
+            if value is not None
+        }
+        if names := [
+            name for name, value in self._paths.items() if name != "known" and len(value) != 1
+        ]:
+            raise UserError(
+                f"The parameter `{names[0]}` takes one path; only `known` takes a list."
+            )
         self._options = InputOptions.from_parameters(options)
         self.metadata = metadata
 
     def sources(self) -> list[str]:
         """Return the paths of the files and directories that `load` reads."""
-        paths = list(self._paths.values())
-        for name, path in self._paths.items():
+        paths = [*chain(*self._paths.values())]
+        for path in paths:
             locate_source(path)
-            if name in ("pairs", "reference"):
-                paths += list_referenced_paths(path, self._options)
+        for path in chain(self._paths.get("pairs", []), self._paths.get("reference", [])):
+            paths += list_referenced_paths(path, self._options)
         return paths
 
     def save(self, data: None) -> None:
         raise DatasetError("Raw inputs are read-only.")
 
     def _describe(self) -> dict[str, Any]:
-        return {name: redact_location(path) for name, path in self._paths.items()}
+        return {name: [*map(redact_location, paths)] for name, paths in self._paths.items()}
 
 
 class ReferenceInput(_PairsInput):
@@ -56,15 +67,15 @@ class ReferenceInput(_PairsInput):
     def load(self) -> Pairs:
         if "reference" not in self._paths:
             raise UserError(f"{MISSING_REFERENCE}; set it with --params reference=PATH.")
-        return read_reference(self._paths["reference"], self._options)
+        return read_reference(self._paths["reference"][0], self._options)
 
 
 class CaseInput(_PairsInput):
     """The pairs at `paths["pairs"]`, or those of `paths["known"]` and `paths["questioned"]`."""
 
     def load(self) -> Pairs:
-        known, questioned, pairs = map(self._paths.get, ("known", "questioned", "pairs"))
-        return read_case(known, questioned, pairs, self._options)
+        questioned, pairs = (self._paths.get(name, [None])[0] for name in ("questioned", "pairs"))
+        return read_case(self._paths.get("known"), questioned, pairs, self._options)
 
 
 class SavedVerifierDataset(SavedModelDataset):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,19 +12,25 @@ from scipy.special import expit
 
 from author_id.component import Component
 from author_id.utils.array_checks import check_array
-from author_id.verification.metrics import compute_auc
-from author_id.verification.trials import AUTHOR_GROUP_COUNT
+from author_id.verification.trials import AUTHOR_GROUP_COUNT, MAX_SOURCE_PAIRS
 
 # Trials match a case if both lengths are within this many doublings of it.
 _LENGTH_RADIUS = 0.75
 _MIN_SOURCE_PAIRS = 30
-_MIN_AUC_Z_SCORE = 2.0
+_MIN_CORRELATION_Z_SCORE = 2.0
 _L2_PENALTY = 0.1
 _SMOOTHING = 0.25
 # Longer texts are sampled down, because scores at lengths that no trial has are not calibrated.
 _LENGTH_PERCENTILE, _LENGTH_MARGIN = 90, 1.25
-_DEVIATION_PERCENTILE, _DEVIATION_MARGIN = 95, 1.25
+_DEVIATION_PERCENTILE, _DEVIATION_MARGIN = 95, 1.5
+# The subject similarities of the typical and of the closest different-author trials.
+_SUBJECT_PERCENTILES = 50, 99
+# Trials cover this multiple of their closest similarity, and any that a few words give by chance.
+_SUBJECT_MARGIN, _CHANCE_SUBJECT = 2, 0.1
+# A shared subject lowers a log10 ratio no further than this, which is below a decision's default.
+_SUBJECT_FLOOR = 0.2
 _MAX_CACHED_MODELS = 1000
+_EPSILON = 1e-9
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class Trials:
     Attributes:
         scores: The out-of-fold score of each method.
         deviations: The out-of-fold score of `DomainCheck`.
+        subjects: The subject similarity of the two samples.
         lengths: The character counts of the known and the questioned sample.
         authors: The author indices of the known and the questioned sample.
         source_pairs: The index of the pair of texts that the samples were taken from.
@@ -40,6 +48,7 @@ class Trials:
 
     scores: np.ndarray
     deviations: np.ndarray
+    subjects: np.ndarray
     lengths: np.ndarray
     authors: np.ndarray
     source_pairs: np.ndarray
@@ -60,6 +69,7 @@ class RatioModel:
 
     Trials from one author are dependent, so the number of authors sets the label smoothing, and
     the number of distinct pairs sets `bounds`: N pairs cannot show an error rate below 1 / (N + 1).
+    Only a model that `is_informative` can `fuse` scores.
     """
 
     def __init__(self, trials: Trials) -> None:
@@ -67,37 +77,46 @@ class RatioModel:
         same_count, different_count = map(trials.count_source_pairs, (True, False))
         author_pair_count = len(np.unique(np.sort(trials.authors[~same]) @ [1 << 32, 1]))
         self.bounds = -np.log10(same_count + 1), np.log10(author_pair_count + 1)
-        self.weights, self.bias = np.zeros(trials.scores.shape[1]), 0.0
         self.is_informative, self.max_deviation = False, np.inf
         if not (same_count and different_count):
             return
         deviation = np.percentile(np.abs(trials.deviations[same]), _DEVIATION_PERCENTILE)
         self.max_deviation = _DEVIATION_MARGIN * float(deviation)
         self._fit_weights(same_count + different_count)
-        # The standard error of the AUC if scores and labels are independent.
-        error = np.sqrt((same_count + different_count + 1) / (12 * same_count * different_count))
-        auc = compute_auc(self.fuse(trials.scores), same)
-        self.is_informative = bool(auc - 0.5 >= _MIN_AUC_Z_SCORE * error)
+        if not self.weights.any():
+            return
+        fused, subjects = trials.scores @ self.weights, trials.subjects[~same]
+        # Without a relation, a rank correlation's standard error is 1 / sqrt(observations).
+        ranks = fused.argsort().argsort()
+        z_score = np.corrcoef(ranks, same)[0, 1] * np.sqrt(same_count + different_count)
+        self.is_informative = bool(z_score >= _MIN_CORRELATION_Z_SCORE)
+        self.typical_subject, self.closest_subject = np.percentile(subjects, _SUBJECT_PERCENTILES)
+        centred = subjects - subjects.mean()
+        self.subject_slope = max(centred @ fused[~same] / (centred @ centred + _EPSILON), 0)
 
-    def fuse(self, scores: np.ndarray) -> np.ndarray:
-        """Return the unbounded log10 ratio of each row of `scores`."""
-        return (np.vecdot(scores, self.weights) + self.bias) / np.log(10)
+    def fuse(self, scores: np.ndarray, subjects: np.ndarray | float) -> np.ndarray:
+        """Return the unbounded log10 ratio of each row of `scores`, given its subject similarity.
 
-    def compute_log10_lr(self, scores: np.ndarray) -> np.ndarray:
-        if not self.is_informative:
-            return np.zeros(len(scores))
-        return np.clip(self.fuse(scores), *self.bounds)
+        A positive ratio loses what different-author trials as close in subject gain over typical
+        ones. Beyond what the trials cover, the rest shrinks in proportion.
+        """
+        ratios = scores @ self.weights + self.bias
+        excess = (
+            np.clip(subjects, self.typical_subject, self.closest_subject) - self.typical_subject
+        )
+        covered = max(_SUBJECT_MARGIN * self.closest_subject, _CHANCE_SUBJECT)
+        adjusted = (ratios - self.subject_slope * excess) * covered / np.maximum(subjects, covered)
+        return np.minimum(ratios, np.maximum(adjusted, _SUBJECT_FLOOR))
 
     def cross_validate(self) -> np.ndarray:
         """Return each trial's log10 ratio from a model fitted without its known author."""
         groups = self.trials.authors % AUTHOR_GROUP_COUNT
         log10_lr = np.zeros(len(groups))
         for group in np.unique(groups[:, 0]):
-            model, rows = (
-                RatioModel(self.trials[(groups != group).all(axis=1)]),
-                groups[:, 0] == group,
-            )
-            log10_lr[rows] = model.compute_log10_lr(self.trials.scores[rows])
+            model = RatioModel(self.trials[(groups != group).all(axis=1)])
+            if model.is_informative:
+                trials = self.trials[rows := groups[:, 0] == group]
+                log10_lr[rows] = model.fuse(trials.scores, trials.subjects).clip(*model.bounds)
         return log10_lr
 
     def _fit_weights(self, total_weight: int) -> None:
@@ -105,7 +124,7 @@ class RatioModel:
         row_weights = total_weight / 2 / np.where(same, same.sum(), (~same).sum())
         smoothing = _SMOOTHING / (len(np.unique(self.trials.authors[same])) + 2 * _SMOOTHING)
         targets = np.where(same, 1 - smoothing, smoothing)
-        mean, scale = scores.mean(axis=0), scores.std(axis=0) + 1e-9
+        mean, scale = scores.mean(axis=0), scores.std(axis=0) + _EPSILON
         design = np.c_[(scores - mean) / scale, np.ones(len(same))]
         penalties = np.r_[np.full(len(mean), _L2_PENALTY), 0]
 
@@ -118,6 +137,7 @@ class RatioModel:
         # Weights are non-negative, so that greater similarity never lowers the ratio.
         limits = [(0, None)] * len(mean) + [(None, None)]
         solution = minimize(compute_loss, np.zeros(len(limits)), jac=True, bounds=limits).x
+        solution /= np.log(10)
         self.weights = solution[:-1] / scale
         self.bias = float(solution[-1] - self.weights @ mean)
 
@@ -125,9 +145,11 @@ class RatioModel:
 class Calibrator(Component):
     """Stores the scored trials, and fits a `RatioModel` for the lengths of each case."""
 
-    def fit(self, trials: pd.DataFrame, scores: np.ndarray, deviations: np.ndarray) -> Self:
+    def fit(
+        self, trials: pd.DataFrame, scores: np.ndarray, deviations: np.ndarray, subjects: np.ndarray
+    ) -> Self:
         self._clear_caches()
-        self.scores_, self.deviations_ = scores, deviations
+        self.scores_, self.deviations_, self.subjects_ = scores, deviations, subjects
         self.lengths_ = trials[["known_length", "questioned_length"]].to_numpy(np.int64)
         self.authors_ = trials[["known_author", "questioned_author"]].to_numpy(np.int64)
         self.source_pairs_ = trials["source_pair"].to_numpy(np.int64)
@@ -145,9 +167,11 @@ class Calibrator(Component):
         trial_count = len(self.scores_)
         check_array(self.scores_, np.float64, (trial_count, None))
         check_array(self.deviations_, np.float64, (trial_count,))
+        if self.subjects_ is not None:
+            check_array(self.subjects_, np.float64, (trial_count,))
         check_array(self.lengths_, np.int64, (trial_count, 2), minimum=1)
         check_array(self.authors_, np.int64, (trial_count, 2), minimum=0)
-        check_array(self.source_pairs_, np.int64, (trial_count,))
+        check_array(self.source_pairs_, np.int64, (trial_count,), 0, MAX_SOURCE_PAIRS)
         check_array(self.supported_lengths_, np.float64, (2,), minimum=1)
 
     def get_model(self, lengths: Collection[int], excluded_authors: Collection[int]) -> RatioModel:
@@ -158,19 +182,27 @@ class Calibrator(Component):
         if (model := models.get(key)) is None:
             if len(models) >= _MAX_CACHED_MODELS:
                 models.clear()
-            trials = Trials(
-                self.scores_, self.deviations_, self.lengths_, self.authors_, self.source_pairs_
-            )
-            trials = trials[~np.isin(self.authors_, [*excluded_authors]).any(axis=1)]
+            trials = self._trials
+            if excluded_authors:
+                trials = trials[~np.isin(trials.authors, [*excluded_authors]).any(axis=1)]
             model = models[key] = RatioModel(_select_trials(trials, log_lengths))
         return model
+
+    @cached_property
+    def _trials(self) -> Trials:
+        # Format 2 has no subject similarities; equal ones leave every ratio as it is.
+        subjects = np.ones(len(self.scores_)) if self.subjects_ is None else self.subjects_
+        measures = self.scores_, self.deviations_, subjects
+        return Trials(*measures, self.lengths_, self.authors_, self.source_pairs_)
 
 
 def _select_trials(trials: Trials, log_lengths: np.ndarray) -> Trials:
     """Return the trials near `log_lengths`, widening the range until both classes have enough."""
-    distances = np.abs(np.log2(trials.lengths) - log_lengths).max(axis=1)
+    distances = np.maximum(*np.abs(np.log2(trials.lengths) - log_lengths).T)
     radius = _LENGTH_RADIUS
     for rows in (trials.same, ~trials.same):
-        nearest = np.sort(pd.Series(distances[rows]).groupby(trials.source_pairs[rows]).min())
+        nearest = np.full(trials.source_pairs.max(initial=0) + 1, np.inf)
+        np.minimum.at(nearest, trials.source_pairs[rows], distances[rows])
+        nearest = np.sort(nearest[nearest < np.inf])
         radius = nearest[: min(_MIN_SOURCE_PAIRS, (3 * len(nearest) + 3) // 4)].max(initial=radius)
-    return trials[distances <= radius]
+    return trials[np.flatnonzero(distances <= radius)]

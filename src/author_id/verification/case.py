@@ -1,86 +1,94 @@
 """Prepare the cleaned texts of a case for scoring."""
 
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
 
-from author_id.verification.copies import ReferenceIndex, is_repeated, list_fingerprints
-from author_id.verification.trials import TEXT_SEPARATOR
+from author_id.verification.copies import ReferenceIndex, list_fingerprints
+from author_id.verification.shared_text import TEXT_SEPARATOR, TextSet, find_matches, hash_texts
 
 _SEGMENT_LENGTH = 2_000
+_MIN_COPY_FRACTION = 0.5
+_MAX_CACHED_SIDES = 4096
 
 
 @dataclass(frozen=True)
 class Side:
-    """The known or the questioned text of a pair.
+    """The known or the questioned texts of a pair.
 
     Attributes:
-        text: What the methods read: the cleaned text, or a sample of an overlong one.
-        length: The character count of the whole cleaned text.
-        fingerprints: The result of `list_fingerprints` for the whole cleaned text.
-        copied_authors: The reference authors whose text it repeats.
+        text: What the methods read: the remaining text, or a sample of an overlong one.
+        length: The character count of the remaining text.
+        removed_runs: The runs of words that recur in this side or that the other side shares.
     """
 
     text: str
     length: int
-    fingerprints: np.ndarray
-    copied_authors: set[int]
+    removed_runs: list[str]
+
+    @classmethod
+    def from_texts(cls, texts: list[str], removed_runs: list[str], max_length: int) -> Side:
+        text = TEXT_SEPARATOR.join(filter(None, texts))
+        return cls(_sample_text(text, max_length), len(text), removed_runs)
 
 
 @dataclass(frozen=True)
 class Case:
-    """One pair, with the reference authors that must not take part in its comparison."""
+    """One pair, with the reference authors that must not take part in its comparison.
+
+    `is_copy` says whether most of one side is also in the other.
+    """
 
     known: Side
     questioned: Side
     excluded_authors: frozenset[int]
+    is_copy: bool
 
     @property
     def lengths(self) -> tuple[int, int]:
         return len(self.known.text), len(self.questioned.text)
-
-    @property
-    def is_copy(self) -> bool:
-        """Whether the known text contains most of the questioned text, or the reverse."""
-        sides = self.known.fingerprints, self.questioned.fingerprints
-        return self.known.text == self.questioned.text or is_repeated(*sorted(sides, key=len))
 
 
 def build_cases(
     texts: list[str], pairs: pd.DataFrame, index: ReferenceIndex, max_lengths: np.ndarray
 ) -> list[Case]:
     """Return a case for each of `pairs`, which refer to the cleaned `texts` by position."""
-    fingerprints = list_fingerprints(texts)
-    copied_authors = [*map(index.find_copied_authors, fingerprints)]
+    hashed, (empty,) = hash_texts(texts), hash_texts([""])
+    copied_authors = [*map(index.find_copied_authors, list_fingerprints(texts))]
+    find_named_authors = cache(index.find_named_authors)
 
-    def build_side(rows: tuple[int, ...], max_length: int) -> Side:
-        # Sorting makes the result independent of the order of the known texts.
-        text = TEXT_SEPARATOR.join(sorted({texts[row] for row in rows} - {""}))
-        hashes = np.concatenate([np.empty(0, np.uint64), *(fingerprints[row] for row in rows)])
+    @lru_cache(_MAX_CACHED_SIDES)
+    def build_side(rows: tuple[int, ...], max_length: int) -> tuple[TextSet, Side, set[int]]:
+        # Sorting makes the result independent of the order of the texts.
+        distinct = sorted({texts[row]: row for row in rows}.items())
+        text_set = TextSet([hashed[row] for _, row in distinct] or [empty])
         authors = set[int]().union(*(copied_authors[row] for row in rows))
-        return Side(sample_text(text, max_length), len(text), np.unique(hashes), authors)
+        return text_set, Side.from_texts(*text_set.remove_runs(), max_length), authors
 
-    # Pairs usually share one tuple of known rows; hashing it for each pair would be quadratic.
-    known_sets = {id(rows): rows for rows in pairs["known"]}
-    sides = {rows: build_side(rows, max_lengths[0]) for rows in set(known_sets.values())}
-    known = {key: sides[rows] for key, rows in known_sets.items()}
-    questioned = {row: build_side((row,), max_lengths[1]) for row in set(pairs["questioned"])}
-    names = pairs["author"].fillna("") if "author" in pairs else [""] * len(pairs)
-    named_authors = {name: index.find_named_authors(name) for name in set(names)}
     cases = []
-    for rows, row, name in zip(pairs["known"], pairs["questioned"], names, strict=True):
-        first, second = known[id(rows)], questioned[row]
-        excluded = first.copied_authors | second.copied_authors | named_authors[name]
-        cases.append(Case(first, second, frozenset(excluded)))
+    names = pairs["author"].fillna("") if "author" in pairs else [""] * len(pairs)
+    for *rows, name in zip(pairs["known"], pairs["questioned"], names, strict=True):
+        built = map(build_side, rows, max_lengths.tolist(), strict=True)
+        text_sets, sides, authors = map(list, zip(*built, strict=True))
+        known_hashes, questioned_hashes = (each.unique_hashes for each in text_sets)
+        shared, is_copy = known_hashes[find_matches(questioned_hashes, known_hashes)], False
+        for side, text_set in enumerate(text_sets if len(shared) else ()):
+            is_shared, fraction = text_set.find_runs(shared)
+            is_copy |= fraction >= _MIN_COPY_FRACTION
+            if is_shared.any():
+                sides[side] = Side.from_texts(*text_set.remove_runs(is_shared), max_lengths[side])
+        excluded = frozenset(find_named_authors(name).union(*authors))
+        cases.append(Case(sides[0], sides[1], excluded, is_copy))
     return cases
 
 
-def sample_text(text: str, max_length: int) -> str:
+def _sample_text(text: str, max_length: int) -> str:
     """Return `text`, or evenly spaced segments of it with about `max_length` characters."""
     if len(text) <= max_length:
         return text
     segment_count = max(1, max_length // _SEGMENT_LENGTH)
     length = max_length // segment_count
     starts = np.linspace(0, len(text) - length, segment_count).astype(int)
-    return " ".join(text[start : start + length] for start in starts)
+    return TEXT_SEPARATOR.join(text[start : start + length] for start in starts)

@@ -1,7 +1,7 @@
 """Find the reference authors whose texts a case repeats, without storing those texts."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import pairwise
 from typing import Self
@@ -14,6 +14,7 @@ from author_id.corpus.labels import normalise_label
 from author_id.corpus.pairs import Pairs
 from author_id.utils.array_checks import check_array, check_indices
 from author_id.utils.diagnostics import get_notes
+from author_id.verification.shared_text import find_matches
 
 # Saved verifiers store one in this many fingerprints, so the value is part of the archive format.
 _STRIDE = 4
@@ -27,19 +28,6 @@ def list_fingerprints(texts: Sequence[str]) -> list[np.ndarray]:
     return [np.unique(hashes[start:stop]) for start, stop in pairwise(offsets)]
 
 
-def is_repeated(fingerprints: np.ndarray, others: np.ndarray) -> bool:
-    """Return whether at least half of `fingerprints` are in the sorted array `others`."""
-    return len(_find_matches(fingerprints, others)) >= max(2, len(fingerprints) / 2)
-
-
-def compute_sha256(texts: Iterable[str]) -> str:
-    """Return the SHA-256 of `texts` in UTF-8, separated by NUL characters."""
-    digest = hashlib.sha256()
-    for index, text in enumerate(texts):
-        digest.update(b"\0" * bool(index) + text.encode())
-    return digest.hexdigest()
-
-
 class ReferenceIndex(Component):
     """The authors, fingerprints and provenance of the reference."""
 
@@ -47,7 +35,7 @@ class ReferenceIndex(Component):
         documents = reference.documents
         self.labels_ = documents.groupby("author")["label"].first().tolist()
         self.document_count_, self.pair_count_ = len(documents), len(reference.table)
-        self.sha256_ = compute_sha256(sorted(raw.documents["text"]))
+        self.sha256_ = hashlib.sha256("\0".join(sorted(raw.documents["text"])).encode()).hexdigest()
         self.notes_, self.version_ = get_notes(documents), version("author-id")
         fingerprints = list_fingerprints(documents["text"].tolist())
         hashes = np.concatenate(fingerprints)
@@ -63,7 +51,7 @@ class ReferenceIndex(Component):
         check_indices(self.hash_authors_, np.int32, self.hashes_.shape, len(self.labels_))
 
     def find_copied_authors(self, fingerprints: np.ndarray) -> set[int]:
-        counts = np.bincount(self.hash_authors_[_find_matches(fingerprints, self.hashes_)])
+        counts = np.bincount(self.hash_authors_[find_matches(fingerprints, self.hashes_)])
         min_count = np.clip(len(fingerprints) / 2, 2, _MIN_SHARED_COUNT)
         return set(np.flatnonzero(counts >= min_count).tolist())
 
@@ -77,9 +65,3 @@ class ReferenceIndex(Component):
             for key in keys
             if label and (key == label or key.startswith((f"{label}_", f"{label} - ")))
         }
-
-
-def _find_matches(values: np.ndarray, sorted_values: np.ndarray) -> np.ndarray:
-    """Return the index in `sorted_values` of each of `values` that it contains."""
-    indices = np.searchsorted(sorted_values, values)
-    return indices[indices < np.searchsorted(sorted_values, values, "right")]

@@ -6,6 +6,8 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveFloat
+from scipy import linalg
+from scipy.special import stdtr
 
 from author_id.verification.vectors import (
     EPSILON,
@@ -20,29 +22,35 @@ from author_id.verification.vectors import (
 )
 
 _MIN_NEIGHBOURS = 5
+# Keeps C invertible at `within_author` 1.
+_MIN_MEAN_WEIGHT = 0.05
+# The chance that the nearest of the background's authors is such an outlier by accident.
+_RECOGNITION_LEVEL = 0.03
 
 type Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 class _Whitening:
-    """The inner product x'(I + R'R / alpha)^-1 y for the background residuals R, in dual form."""
+    """The inner product x'(I + R'R / alpha)^-1 y for the background residuals R, in dual form.
+
+    R is the background less `within` times each author's mean, which is C times the background.
+    `ridge` is alpha times C^-2, and `inverse` is that of the Gram matrix plus `ridge`.
+    """
 
     def __init__(
         self, space: VectorSpace, authors: np.ndarray, alpha: float, within: float
     ) -> None:
-        self.space = space
-        same_author = authors[:, None] == authors
-        centring = np.eye(len(authors)) - within * same_author / same_author.sum(axis=1)
-        self.gram = (space.background @ space.background.T).astype(float)
-        system = centring @ self.gram @ centring + alpha * np.eye(len(authors))
-        self.inverse = centring @ np.linalg.solve(system, centring)
-        self.background_norms = np.sqrt(
-            np.diag(self.gram) - np.vecdot(self.gram @ self.inverse, self.gram) + EPSILON
-        )
+        self.space, same_author = space, authors[:, None] == authors
+        gain = max(1 - within, _MIN_MEAN_WEIGHT) ** -2 - 1
+        ridge = alpha * (np.eye(len(authors)) + gain * same_author / same_author.sum(axis=1))
+        inverse = linalg.inv(space.background @ space.background.T + ridge, assume_a="pos")
+        self.ridge, self.inverse = ridge.astype(np.float32), inverse.astype(np.float32)
+        squares = np.diag(ridge) - np.vecdot(self.ridge @ self.inverse, self.ridge)
+        self.background_norms = np.sqrt(np.maximum(squares, EPSILON))
 
     def project(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return products with the background, their dual coefficients and whitened norms."""
-        products = (vectors @ self.space.background.T).astype(float)
+        products = vectors @ self.space.background.T
         coefficients = products @ self.inverse
         squares = np.vecdot(vectors, vectors) - np.vecdot(coefficients, products)
         return products, coefficients, np.sqrt(np.maximum(squares, EPSILON))
@@ -81,11 +89,26 @@ class NormalisedCosine(VectorMethod):
         products, coefficients, norms = whitening.project(vectors)
         corrections = np.vecdot(coefficients[pairs[:, 0]], products[pairs[:, 1]])
         cosines = (multiply_pairs(vectors, pairs) - corrections) / norms[pairs].prod(axis=1)
-        to_background = products - coefficients @ whitening.gram
+        to_background = coefficients @ whitening.ridge
         to_background /= norms[:, None] * whitening.background_norms
         neighbour_count = max(_MIN_NEIGHBOURS, int(self.neighbours * len(background)))
         baselines = np.sort(to_background)[:, -neighbour_count:].mean(axis=1)
         return cosines - baselines[pairs].mean(axis=1)
+
+    def find_authors(self, X: Views, rows: np.ndarray, background: np.ndarray) -> np.ndarray:
+        """Apply Grubbs's outlier test to each row's whitened cosines with the authors' means."""
+        whitening = self._get_whitening(background)
+        authors = np.unique(self.authors_[background])
+        members = (authors[:, None] == self.authors_[background]).astype(np.float32)
+        coefficients = members @ whitening.ridge @ whitening.inverse
+        squares = np.vecdot(members - coefficients, members @ whitening.ridge)
+        directions = coefficients @ whitening.space.background / np.sqrt(squares + EPSILON)[:, None]
+        similarities = embed_pairs(whitening.space, X, rows)[0] @ directions.T
+        ranked, other_count = np.sort(similarities), len(authors) - 1
+        errors = ranked[:, :-1].std(axis=1, ddof=1) * np.sqrt(1 + 1 / other_count) + EPSILON
+        tails = stdtr(other_count - 1, (ranked[:, :-1].mean(axis=1) - ranked[:, -1]) / errors)
+        is_outlier = tails * len(authors) < _RECOGNITION_LEVEL
+        return np.where(is_outlier, authors[similarities.argmax(axis=1)], -1)
 
     def explain_pair(self, X: Views, pair: np.ndarray, background: np.ndarray) -> pd.DataFrame:
         """Decompose the whitened cosine: the contributions sum to it."""
@@ -93,7 +116,7 @@ class NormalisedCosine(VectorMethod):
         space = whitening.space
         vectors = space.embed([view.matrix[pair] for view in views])
         _, coefficients, norms = whitening.project(vectors)
-        whitened = vectors - coefficients.astype(np.float32) @ space.background
+        whitened = vectors - coefficients @ space.background
         tables = []
         for index, (view, columns) in enumerate(zip(views, space.columns, strict=True)):
             known, questioned = select_columns(view.matrix[pair], columns) ** 2

@@ -3,18 +3,19 @@
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from author_id.corpus.pairs import Pairs
 from author_id.errors import format_names
 from author_id.verification.case import Case
-from author_id.verification.metrics import compute_auc, compute_c_at_1, compute_cllr
+from author_id.verification.metrics import compute_metrics
 
 
 class Reason(StrEnum):
-    """Why a decision is `inconclusive`, or for `COPY`, why it is not evidence of style."""
+    """Why a decision is `inconclusive`."""
 
     WEAK_EVIDENCE = "weak_evidence"
     TOO_SHORT = "too_short"
@@ -26,40 +27,48 @@ class Reason(StrEnum):
 
 EXPLANATIONS = {
     Reason.WEAK_EVIDENCE: "The likelihood ratio is too close to 1 to support a decision.",
-    Reason.TOO_SHORT: "The known or the questioned text is too short; supply more text.",
+    Reason.TOO_SHORT: (
+        "The known or the questioned text is too short; supply more text, or judge several "
+        "questioned texts together with --group-by (`input.group_by`)."
+    ),
     Reason.OTHER_LANGUAGE: (
         "A text lacks the most frequent words of the reference, so it is in another language or is "
         "not prose; use a reference in the language of both texts."
     ),
     Reason.UNLIKE_REFERENCE: (
-        "Both texts differ from the reference by more than its own authors usually do, so their "
+        "The known texts differ from the reference by more than its own authors do, so any "
         "similarity may come from genre or period; use a reference that matches them."
     ),
     Reason.WEAK_REFERENCE: (
         "Without the authors of the case, the reference has too few authors or does not separate "
         "same-author from different-author pairs at these lengths; add authors or text."
     ),
-    Reason.COPY: (
-        "The known and the questioned text largely repeat each other, so the ratio reflects "
-        "copying and is not evidence of style."
-    ),
+    Reason.COPY: ("Most of one side is a copy of the other, and copying is not evidence of style."),
 }
+
+
+_MAX_QUOTED_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
 class Result:
-    """The outcome for `case`. If it was not scored, `scores` is None and the ratio is 1."""
+    """The outcome for `case`.
+
+    Attributes:
+        score: The log10 ratio before bounding. It is None if the case was not scored, and the
+            ratio is then 1.
+        bound: "at least" or "at most" if the ratio is at a bound, and else empty.
+    """
 
     case: Case
     reason: Reason | None
     log10_lr: float = 0.0
-    scores: np.ndarray | None = None
+    score: float | None = None
+    bound: str = ""
 
     @property
     def decision(self) -> str:
-        if self.reason not in (None, Reason.COPY):
-            return "inconclusive"
-        return "same" if self.log10_lr > 0 else "different"
+        return str(decide_ratios(self.log10_lr, self.reason is None))
 
     @property
     def probability(self) -> float:
@@ -67,40 +76,59 @@ class Result:
         return 1 / (1 + 10**-self.log10_lr)
 
 
-def build_decision_table(ids: pd.Series, results: list[Result]) -> pd.DataFrame:
-    rows = [
-        (name, result.decision, result.log10_lr, result.probability, str(result.reason or ""))
-        for name, result in zip(ids, results, strict=True)
-    ]
-    types: dict[str, Any] = {
-        "id": "str",
-        "decision": "str",
-        "log10_lr": float,
-        "probability": float,
-        "reason": "str",
-    }
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+@dataclass(frozen=True)
+class Verification:
+    """`pairs` with a result for each row, and the `labels` of the reference authors."""
+
+    pairs: Pairs
+    results: list[Result]
+    labels: list[str]
+
+    def to_table(self) -> pd.DataFrame:
+        table = pd.DataFrame(
+            {
+                "decision": pd.array([each.decision for each in self.results], "str"),
+                "log10_lr": np.array([each.log10_lr for each in self.results], float),
+                "probability": np.array([each.probability for each in self.results], float),
+                "reason": pd.array([str(each.reason or "") for each in self.results], "str"),
+                "bound": pd.array([each.bound for each in self.results], "str"),
+            }
+        )
+        return self.pairs.table.filter(["id", "known_author"]).reset_index(drop=True).join(table)
+
+    def list_notes(self) -> list[str]:
+        """Return notes on the reasons, removed text, excluded authors and any ground truth."""
+        cases = [result.case for result in self.results]
+        reason_counts = Counter(result.reason for result in self.results if result.reason)
+        notes = [
+            f"{count:,} of {len(cases):,} pair(s) are marked {reason}. {EXPLANATIONS[reason]}"
+            for reason, count in reason_counts.items()
+        ]
+        run_lists = ([*case.known.removed_runs, *case.questioned.removed_runs] for case in cases)
+        if longest_runs := [max(runs, key=len) for runs in run_lists if runs]:
+            example = " ".join(max(longest_runs, key=len).split())
+            notes.append(
+                f"For {len(longest_runs):,} pair(s), text that both sides share or that recurs in "
+                f"one was removed, such as {example[:_MAX_QUOTED_CHARACTERS]!r}."
+            )
+        if exclusions := [case.excluded_authors for case in cases if case.excluded_authors]:
+            names = sorted({*map(self.labels.__getitem__, frozenset().union(*exclusions))} - {""})
+            notes.append(
+                f"For {len(exclusions):,} pair(s), reference authors who match the known author's "
+                "name or style, or a text of the pair, were excluded"
+                f"{f': {format_names(names)}' if names else ''}."
+            )
+        if (same := self.pairs.table.get("same")) is not None and same.nunique() == 2:
+            columns = self.to_table()[["log10_lr", "decision"]].items()
+            metrics = compute_metrics(
+                *(column.to_numpy() for _, column in columns), same.to_numpy()
+            )
+            figures = ", ".join(f"{name} {value:.3f}" for name, value in metrics.items())
+            notes.append(f"Against the ground truth: {figures}.")
+        return notes
 
 
-def summarise_results(pairs: pd.DataFrame, results: list[Result], labels: list[str]) -> list[str]:
-    """Return notes on the reasons, the excluded authors' `labels`, and any ground truth."""
-    reason_counts = Counter(result.reason for result in results if result.reason)
-    notes = [
-        f"{count:,} of {len(results):,} pair(s) are marked {reason}. {EXPLANATIONS[reason]}"
-        for reason, count in reason_counts.items()
-    ]
-    if exclusions := [authors for result in results if (authors := result.case.excluded_authors)]:
-        names = sorted({labels[author] for authors in exclusions for author in authors} - {""})
-        notes.append(
-            f"For {len(exclusions):,} pair(s), reference authors who match the known author or a "
-            f"text of the pair were excluded{f': {format_names(names)}' if names else ''}."
-        )
-    if "same" in pairs and pairs["same"].nunique() == 2:
-        same, table = pairs["same"].to_numpy(), build_decision_table(pairs["id"], results)
-        log10_lr = table["log10_lr"].to_numpy()
-        notes.append(
-            f"Against the ground truth: AUC {compute_auc(log10_lr, same):.3f}, "
-            f"c@1 {compute_c_at_1(table['decision'].to_numpy(), same):.3f}, "
-            f"Cllr {compute_cllr(log10_lr, same):.3f}."
-        )
-    return notes
+def decide_ratios(log10_lr: ArrayLike, is_conclusive: ArrayLike) -> np.ndarray:
+    return np.where(
+        is_conclusive, np.where(np.greater(log10_lr, 0), "same", "different"), "inconclusive"
+    )

@@ -1,18 +1,20 @@
 """The frequencies of the most common n-grams of a view, with the name of each n-gram."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 
 from author_id.component import Transformer
 from author_id.features.ngram_matrix import NGramMatrix
-from author_id.features.ngram_table import EMPTY, PREFIX, TOKEN
-from author_id.features.ngrams import NGramIndex
+from author_id.features.ngrams import NGramIndex, NGrams
 from author_id.text.tokens import Tokens
 from author_id.utils.array_checks import check_state
 from author_id.utils.parallel import split_row_ranges
+from author_id.verification.shared_text import TEXT_SEPARATOR
 
 _BATCH_TOKENS = 2_000_000
 
@@ -28,7 +30,7 @@ class Frequencies:
 class NGramFrequencies(Transformer):
     """Measures the `max_features` n-grams of 1 to `order` tokens that occur in the most rows.
 
-    `separator` joins the tokens in an n-gram's name.
+    No n-gram spans two of the texts in a row. `separator` joins the tokens in an n-gram's name.
     """
 
     def __init__(
@@ -41,9 +43,9 @@ class NGramFrequencies(Transformer):
     def fit(self, X: Tokens, y: None = None) -> Self:
         self.index_ = NGramIndex(self.order)
         self.matrix_ = NGramMatrix([(1, self.order)], 2, "sqrt")
-        self.matrix_.fit(self.index_.fit_transform(X)).limit_columns(self.max_features)
-        tokens = ["", *self.index_.vocabulary_]
-        self.names_ = [self._format_name(gram, tokens) for gram in self.matrix_.ngram_ids_[0]]
+        self.matrix_.fit(_index_texts(self.index_.fit_transform, X))
+        ngram_ids = self.matrix_.limit_columns(self.max_features).ngram_ids_[0]
+        self.names_ = self.index_.format_ngrams(ngram_ids, self.separator)
         return self
 
     def validate_state(self) -> None:
@@ -52,15 +54,19 @@ class NGramFrequencies(Transformer):
 
     def transform(self, X: Tokens) -> Frequencies:
         batches = [
-            self.matrix_.transform(self.index_.transform(X[rows])).copy()
+            self.matrix_.transform(_index_texts(self.index_.transform, X[rows])).copy()
             for rows in split_row_ranges(X.offsets, _BATCH_TOKENS)
         ]
         return Frequencies(sparse.vstack(batches, "csr"), self.names_)
 
-    def _format_name(self, gram: int, tokens: list[str]) -> str:
-        """Return the n-gram's text, or "" if it includes the boundary of a row."""
-        parts = []
-        while gram != EMPTY:
-            parts.append(tokens[self.index_.table_[gram, TOKEN]])
-            gram = self.index_.table_[gram, PREFIX]
-        return self.separator.join(reversed(parts)) if all(parts) else ""
+
+def _index_texts(index_rows: Callable[[Tokens], NGrams], X: Tokens) -> NGrams:
+    """Index each of the texts that `TEXT_SEPARATOR` joins on its own, and keep the rows of `X`."""
+    if TEXT_SEPARATOR not in X.types:
+        return index_rows(X)
+    is_separator = X.types.index(TEXT_SEPARATOR) == X.ids
+    separators = np.flatnonzero(is_separator)
+    separator_counts = np.searchsorted(separators, X.offsets)
+    offsets = np.sort(np.r_[X.offsets - separator_counts, separators - np.arange(len(separators))])
+    ngrams = index_rows(Tokens(X.ids[~is_separator], offsets, X.types))
+    return replace(ngrams, offsets=ngrams.offsets[np.arange(len(X) + 1) + separator_counts])

@@ -11,8 +11,9 @@ from author_id.models.language_model import LanguageModel
 from author_id.text.tokens import Tokens
 from author_id.utils.array_checks import check_indices, check_offsets
 from author_id.verification.method import Method
+from author_id.verification.shared_text import TEXT_SEPARATOR
 
-_SENTENCE_ENDS = frozenset(".!?…。！？؟।")
+_SENTENCE_ENDS = frozenset(f".!?…。！？؟।{TEXT_SEPARATOR}")
 _MAX_SENTENCE_TOKENS = 100
 
 

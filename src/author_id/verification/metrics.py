@@ -1,22 +1,25 @@
-"""Metrics of verification results. `same` is the boolean ground truth."""
+"""Metrics of verification results."""
 
 import numpy as np
 
 
-def compute_auc(scores: np.ndarray, same: np.ndarray) -> float:
-    """Return the probability that a same-author pair outscores a different-author pair."""
-    different = np.sort(scores[~same])
-    ranks = [np.searchsorted(different, scores[same], side) for side in ("left", "right")]
-    return float(np.mean(ranks) / len(different))
+def compute_metrics(
+    log10_lr: np.ndarray, decisions: np.ndarray, same: np.ndarray
+) -> dict[str, float]:
+    """Return the AUC and Cllr of the ratios, c@1, and PAN 2014's score, given the truth `same`.
 
+    Cllr is the cost in bits; a constant ratio of 1 costs 1. c@1 credits an inconclusive decision
+    with the overall accuracy. PAN multiplies it by the AUC of one score for each problem, which
+    is 0.5 for an abstention.
+    """
+    from sklearn.metrics import log_loss, roc_auc_score
 
-def compute_cllr(log10_lr: np.ndarray, same: np.ndarray) -> float:
-    """Return the log-likelihood-ratio cost in bits; a constant ratio of 1 costs 1."""
-    costs = np.logaddexp2(0, np.where(same, -1, 1) * log10_lr * np.log2(10))
-    return float((costs[same].mean() + costs[~same].mean()) / 2)
-
-
-def compute_c_at_1(decisions: np.ndarray, same: np.ndarray) -> float:
-    """Return PAN's accuracy, which credits an inconclusive decision with the overall accuracy."""
-    accuracy = np.mean(decisions == np.where(same, "same", "different"))
-    return float(accuracy * (1 + np.mean(decisions == "inconclusive")))
+    probabilities, is_abstention = 1 / (1 + 10**-log10_lr), decisions == "inconclusive"
+    class_weights = 1 / np.where(same, same.sum(), (~same).sum())
+    c_at_1 = np.mean(decisions == np.where(same, "same", "different")) * (1 + is_abstention.mean())
+    return {
+        "AUC": roc_auc_score(same, log10_lr),
+        "Cllr": log_loss(same, probabilities, sample_weight=class_weights) / np.log(2),
+        "c@1": c_at_1,
+        "PAN score": c_at_1 * roc_auc_score(same, np.where(is_abstention, 0.5, probabilities)),
+    }

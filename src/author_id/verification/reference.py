@@ -12,6 +12,7 @@ from author_id.errors import UserError
 from author_id.text.names import get_work_indices
 from author_id.text.utf8 import convert_to_arrow
 from author_id.utils.diagnostics import add_notes, get_notes
+from author_id.verification.shared_text import TextSet, hash_texts
 
 # A different-author trial holds out two authors, and a third one is the background.
 MIN_AUTHORS = 3
@@ -32,8 +33,9 @@ def prepare_reference(reference: Pairs, cleaned: pd.DataFrame) -> Pairs:
     """
     documents, pairs = reference.replace_texts(cleaned), reference.table
     notes = get_notes(documents)
-    # Sorting makes the result independent of the order of the input.
-    documents = documents.sort_values("text", kind="stable")
+    # Hashes give an order that depends neither on the input's nor on how a text begins.
+    hashes = pd.util.hash_pandas_object(documents["text"], index=False)
+    documents = documents.iloc[np.argsort(hashes, kind="stable")]
     documents = documents.assign(cluster=cluster_duplicates(convert_to_arrow(documents["text"])))
     documents = documents[documents["text"].str.len() > 0]
     if len(pairs):
@@ -50,9 +52,19 @@ def prepare_reference(reference: Pairs, cleaned: pd.DataFrame) -> Pairs:
     documents = documents.assign(is_copy=longest_first["cluster"].duplicated())
     if copy_count := documents["is_copy"].sum():
         new_notes.append(f"Skipped {copy_count:,} reference text(s) that copy another one.")
-    documents = documents[["text", "label", "author", "work", "is_copy"]]
+    documents = _remove_repeats(documents[["text", "label", "author", "work", "is_copy"]])
     documents.attrs = {}
     return Pairs(add_notes(documents, *notes, *new_notes), pairs)
+
+
+def _remove_repeats(documents: pd.DataFrame) -> pd.DataFrame:
+    """Keep one occurrence of each run in an author's texts, so that no trial's sides share it."""
+    texts = documents["text"].to_numpy(object, copy=True)
+    hashed = hash_texts(texts.tolist())
+    for rows in documents.groupby(["author", "is_copy"]).indices.values():
+        if not documents["is_copy"].iloc[rows[0]]:
+            texts[rows] = TextSet([hashed[row] for row in rows]).remove_runs()[0]
+    return documents.assign(text=pd.array(texts, "str"))
 
 
 def _index_labels(documents: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -75,15 +87,15 @@ def _link_pairs(
     """Treat documents as one author's if known sets, same-author pairs or copies link them."""
     clusters = documents["cluster"].to_dict()
     given_count = len(pairs)
-    known_sets = [tuple(sorted(row for row in known if row in clusters)) for known in pairs.known]
-    pairs = pairs.assign(known=pd.Series(known_sets, pairs.index))
-    pairs = pairs[(pairs["known"].map(len) > 0) & pairs["questioned"].isin(list(clusters))]
+    sides = pairs[["known", "questioned"]].map(lambda rows: tuple(sorted(clusters.keys() & rows)))
+    pairs = pairs.assign(**sides)[sides.map(len).all(axis=1)]
     pairs = pairs.drop_duplicates(["known", "questioned", "same"])
     rows = [*zip(pairs["known"], pairs["questioned"], pairs["same"], strict=True)]
     edges = [
-        (clusters[known[0]], clusters[other])
+        (clusters[texts[0]], clusters[other])
         for known, questioned, same in rows
-        for other in ((*known, questioned) if same else known)
+        for texts in ([known + questioned] if same else [known, questioned])
+        for other in texts
     ]
     sources, targets = np.array(edges, int).reshape(-1, 2).T
     shape = (max(clusters.values(), default=0) + 1,) * 2
@@ -94,8 +106,8 @@ def _link_pairs(
     )
     authors = documents["author"].to_dict()
     is_usable = [
-        clusters[questioned] not in map(clusters.get, known)
-        and same == (authors[known[0]] == authors[questioned])
+        {*map(clusters.get, known)}.isdisjoint(map(clusters.get, questioned))
+        and same == (authors[known[0]] == authors[questioned[0]])
         for known, questioned, same in rows
     ]
     pairs = pairs.loc[is_usable]

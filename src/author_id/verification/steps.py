@@ -7,12 +7,8 @@ import pandas as pd
 
 from author_id.corpus.pairs import Pairs
 from author_id.errors import UserError
-from author_id.graph.dataset_names import (
-    TEST,
-    TRAIN,
-)
+from author_id.graph.dataset_names import TEST, TRAIN
 from author_id.graph.specs import ModelSpec, select_inputs
-from author_id.text.splitting import split_words
 from author_id.verification.calibration import Calibrator
 from author_id.verification.copies import ReferenceIndex
 from author_id.verification.domain import DomainCheck
@@ -44,19 +40,22 @@ def fit_method(
 
 def fit_domain_check(
     cohort: pd.DataFrame, samples: pd.DataFrame, trials: pd.DataFrame
-) -> tuple[DomainCheck, np.ndarray]:
+) -> tuple[DomainCheck, np.ndarray, np.ndarray]:
+    """Return the fitted check, and the shared deviation and subject similarity of each trial."""
     authors = cohort["author"].to_numpy()
-    check = DomainCheck().fit(split_words(cohort["text"].tolist()), authors)
-    frequencies, _ = check.transform(samples["text"].tolist())
-    return check, score_trials(check, frequencies, trials, authors)
+    check = DomainCheck().fit(cohort["text"].tolist(), authors)
+    tokens = check.tokenize(samples["text"].tolist())
+    deviations = score_trials(check, check.frequencies_.transform(tokens), trials, authors)
+    _, subjects = check.compare_words(tokens, trials[["known", "questioned"]].to_numpy())
+    return check, deviations, subjects
 
 
 def fit_calibrator(
-    trials: pd.DataFrame, deviations: np.ndarray, **scores: np.ndarray
+    trials: pd.DataFrame, deviations: np.ndarray, subjects: np.ndarray, **scores: np.ndarray
 ) -> Calibrator:
     """Store the methods' `scores` in the order of their names."""
     columns = [scores[name] for name in sorted(scores)]
-    return Calibrator().fit(trials, np.column_stack(columns), deviations)
+    return Calibrator().fit(trials, np.column_stack(columns), deviations, subjects)
 
 
 def assemble_verifier(
@@ -67,5 +66,8 @@ def assemble_verifier(
     calibrator: Calibrator,
     **fitted: Any,
 ) -> FittedVerifier:
-    settings, authors = make_settings(section), cohort["author"].to_numpy()
-    return FittedVerifier().assemble(settings, fitted, authors, index, domain_check, calibrator)
+    verifier = FittedVerifier()
+    verifier.settings_, verifier.fitted_ = make_settings(section).model_dump(), fitted
+    verifier.cohort_authors_, verifier.index_ = cohort["author"].to_numpy(), index
+    verifier.domain_check_, verifier.calibrator_ = domain_check, calibrator
+    return verifier

@@ -14,13 +14,13 @@ from author_id.corpus.pairs import Pairs
 from author_id.corpus.passages import split_text
 from author_id.errors import UserError
 from author_id.verification.method import Method
+from author_id.verification.shared_text import TEXT_SEPARATOR
 
-TEXT_SEPARATOR = "\n\n"
 MIN_SAMPLE_LENGTH, MAX_SAMPLE_LENGTH = 180, 64_000
 AUTHOR_GROUP_COUNT = 6
 
 _SOURCES_PER_AUTHOR = 4
-_MAX_PAIRS_PER_CLASS, _MAX_SOURCE_CHARACTERS, _MAX_TRIALS = 500, 16_000_000, 40_000
+MAX_SOURCE_PAIRS, _MAX_SOURCE_CHARACTERS, _MAX_TRIALS = 1000, 16_000_000, 40_000
 # A small reference gets several series of samples from each source, to reduce sampling noise.
 _TARGET_SERIES_COUNT, _MAX_SERIES_PER_SOURCE = 60, 4
 _MIN_PASSAGE_LENGTH = 1_000
@@ -54,8 +54,7 @@ def build_trials(reference: Pairs) -> tuple[pd.DataFrame, pd.DataFrame]:
     documents, pairs, rng = reference.documents, reference.table, np.random.default_rng(0)
     candidates: list[tuple[Source, Source]]
     if len(pairs):
-        known_sets = zip(pairs["known"], pairs["questioned"], strict=True)
-        candidates = [(tuple(known), (questioned,)) for known, questioned in known_sets]
+        candidates = [*zip(pairs["known"], pairs["questioned"], strict=True)]
     else:
         candidates = _pair_sources(documents, rng)
     source_pairs, texts = _select_pairs(candidates, documents, rng)
@@ -141,7 +140,7 @@ def _pair_sources(documents: pd.DataFrame, rng: np.random.Generator) -> list[tup
         for index, questioned in enumerate(sources)
     ]
     candidates = [(known, questioned) for _, known, questioned in splits if known]
-    draws = rng.integers(len(splits), size=(8 * _MAX_PAIRS_PER_CLASS, 2))
+    draws = rng.integers(len(splits), size=(4 * MAX_SOURCE_PAIRS, 2))
     for first, second in np.unique(draws, axis=0):
         (author, known, only_source), (other_author, _, questioned) = splits[first], splits[second]
         if author != other_author:
@@ -168,7 +167,7 @@ def _select_pairs(
         )
     selected, character_count = [], 0
     texts: dict[Source, str] = {}
-    for rank, pairs in product(range(_MAX_PAIRS_PER_CLASS), by_class.values()):
+    for rank, pairs in product(range(MAX_SOURCE_PAIRS // 2), by_class.values()):
         if rank >= len(pairs):
             continue
         new_sources = [source for source in pairs[rank] if source not in texts]

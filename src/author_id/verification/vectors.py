@@ -8,6 +8,7 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from scipy import sparse
 
 from author_id.errors import UserError
+from author_id.features.z_scores import compute_moments, find_common_columns
 from author_id.utils.array_checks import check_array, check_state
 from author_id.verification.frequencies import Frequencies
 from author_id.verification.method import Method
@@ -31,12 +32,11 @@ class VectorSpace:
         self.column_counts = [matrix.shape[1] for matrix in matrices]
         self.columns, self.means, self.limits = [], [], []
         for matrix in matrices:
-            row_counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
-            min_count = min(max(2, min_df * matrix.shape[0]), row_counts.max())
-            self.columns.append(np.flatnonzero(row_counts >= min_count))
-            roots = select_columns(matrix, self.columns[-1])
-            self.means.append(roots.mean(axis=0))
-            self.limits.append(MAX_Z_SCORE * roots.std(axis=0))
+            min_count = min(max(2, min_df * matrix.shape[0]), np.bincount(matrix.indices).max())
+            self.columns.append(find_common_columns(matrix, min_count))
+            mean, std = compute_moments(select_columns(matrix, self.columns[-1]))
+            self.means.append(mean)
+            self.limits.append(MAX_Z_SCORE * std)
         self.scales = np.sqrt(np.divide(weights, sum(weights)), dtype=np.float32)
         self.background = self.embed(matrices)
 

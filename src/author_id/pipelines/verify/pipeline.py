@@ -39,6 +39,7 @@ def build_steps(plan: Plan) -> list[Step]:
     and applied to the samples of the trials.
     """
     scores = {name: f"{name}.scores_trials" for name in plan.models}
+    measures = {name: name for name in ("deviations", "subjects")}
     fitted = {name: get_fitted_dataset(plan, name) for name in plan.components}
     return [
         Step(get_reference_texts, [_REFERENCE], "texts"),
@@ -58,10 +59,8 @@ def build_steps(plan: Plan) -> list[Step]:
             ],
             {"passages_train": "cohort", "passages_test": "samples"},
         ),
-        Step(fit_domain_check, ["cohort", "samples", "trials"], ["domain_check", "deviations"]),
-        Step(
-            fit_calibrator, {"trials": "trials", "deviations": "deviations", **scores}, "calibrator"
-        ),
+        Step(fit_domain_check, ["cohort", "samples", "trials"], ["domain_check", *measures]),
+        Step(fit_calibrator, {"trials": "trials", **measures, **scores}, "calibrator"),
         Step(
             assemble_verifier,
             {name: name for name in ("cohort", "index", "domain_check", "calibrator")}

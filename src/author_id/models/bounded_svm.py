@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveFloat
 
+from author_id.features.z_scores import compute_moments
 from author_id.models.linear_svm import LinearSVM
 
 # The change in log odds for a unit difference between two margins, below the bound.
@@ -35,7 +36,9 @@ class BoundedSVM(LinearSVM):
         return True
 
     def find_skip_reason(self, X: Any, y: np.ndarray) -> str | None:
-        return None if X.size else "the other models read typography and letter case in full"
+        if np.isfinite(compute_moments(X)[1]).any():
+            return None
+        return "its input is constant, as when the other models read typography in full"
 
     def fit_cross_scores(
         self, X: Any, y: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None

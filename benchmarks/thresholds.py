@@ -69,10 +69,18 @@ def cross_name_masking() -> Iterator[Crossing]:
     yield Crossing("6,000 to 10,000 characters per work", works.reset_index().head(181), test)
 
 
+def cross_passage_lengths() -> Iterator[Crossing]:
+    articles, test = load_articles()
+    lengths = np.append(np.resize([300, 900, 900, 900], 400), 900)
+    texts = [text[:length] for text, length in zip(articles["text"], lengths, strict=False)]
+    train = articles.head(len(texts)).assign(text=texts)
+    yield Crossing("Lower quartile of lengths", train, test.assign(text=test["text"].str[:900]))
+
+
 def cross_label_counts() -> Iterator[Crossing]:
     blogs = load_messages("blogs").assign(text=lambda table: table["text"].str[:700])
     labels, post_indices = blogs["label"].unique(), blogs.groupby("label").cumcount()
-    names = "content_lm function_lm stub_lm ngram_svm punctuation_svm character_kernel"
+    names = "content_lm function_lm stub_lm ngram_bayes ngram_svm punctuation_svm character_kernel"
     limits = {f"models.{name}.most_labels": LOWERED_LABEL_LIMIT for name in names.split()}
     for count, params in ((100, None), (LOWERED_LABEL_LIMIT, limits)):
         is_known = blogs["label"].isin(labels[:count])
@@ -120,6 +128,7 @@ if __name__ == "__main__":
         "profile": cross_long_fractions,
         "size": cross_article_counts,
         "names": cross_name_masking,
+        "lengths": cross_passage_lengths,
         "labels": cross_label_counts,
         "passages": cross_passage_counts,
     }

@@ -158,6 +158,7 @@ models:
     class: author_id.models.naive_bayes.NaiveBayes
     input: ngram_tfidf
     args: {alpha: 0.02, min_df: 2}
+    most_labels: 500
   ngram_svm:
     class: author_id.models.linear_svm.LinearSVM
     input: ngram_tfidf

@@ -2,10 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from author_id.attribution.priors import compute_class_prior
 from author_id.corpus.passages import PassageCutter
 from author_id.corpus.profile import add_profile, get_profile
-from author_id.corpus.targets import TrainingOptions, make_targets
+from author_id.corpus.targets import TrainingOptions, compute_class_prior, make_targets
 from author_id.utils.diagnostics import get_notes
 
 

@@ -11,10 +11,9 @@ from author_id.attribution.pooling import (
     fit_correlation,
     pool_passages,
 )
-from author_id.attribution.priors import compute_class_prior
 from author_id.component import Component
 from author_id.corpus.folds import split_groups
-from author_id.corpus.targets import get_label_indices, get_labels
+from author_id.corpus.targets import compute_class_prior, get_label_indices, get_labels
 from author_id.models.classifier_stacker import ClassifierStacker
 from author_id.models.lazy_scores import LazyScores
 from author_id.models.score_arrays import MAX_DENSE_LABELS, get_fold_thread_count

@@ -7,9 +7,8 @@ import pandas as pd
 
 from author_id.attribution.calibration import Calibration, cross_calibrate, get_stacking_folds
 from author_id.attribution.pooling import Predictions, pool_passages
-from author_id.attribution.priors import compute_class_prior
 from author_id.attribution.training import OutOfFoldScores
-from author_id.corpus.targets import get_labels
+from author_id.corpus.targets import compute_class_prior, get_labels
 from author_id.models.lazy_scores import LazyScores
 
 # The probability that is scored for a true label that did not occur in training.

@@ -14,11 +14,10 @@ from author_id.attribution.likelihoods import (
     select_likelihood_members,
 )
 from author_id.attribution.pooling import Predictions
-from author_id.attribution.priors import compute_class_prior
 from author_id.attribution.training import OutOfFoldScores
 from author_id.component import Component
 from author_id.corpus.profile import get_profile
-from author_id.corpus.targets import get_label_indices, get_labels
+from author_id.corpus.targets import compute_class_prior, get_label_indices, get_labels
 from author_id.errors import UserError
 from author_id.utils.array_checks import check_floats, check_state
 

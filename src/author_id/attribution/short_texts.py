@@ -11,11 +11,10 @@ from author_id.attribution.likelihoods import (
     read_relative_likelihoods,
     select_likelihood_members,
 )
-from author_id.attribution.priors import compute_class_prior
 from author_id.attribution.training import OutOfFoldScores
 from author_id.component import Component
 from author_id.corpus.profile import CorpusProfile
-from author_id.corpus.targets import get_label_indices
+from author_id.corpus.targets import compute_class_prior, get_label_indices
 from author_id.models.stacker import Stacker
 from author_id.utils.array_checks import check_floats, check_state
 

@@ -17,11 +17,7 @@ from author_id.attribution.calibration import (
 )
 from author_id.attribution.domain import DomainDetector
 from author_id.attribution.likelihoods import get_passage_lengths
-from author_id.attribution.pooling import (
-    Predictions,
-    compute_series_weights,
-    pool_passages,
-)
+from author_id.attribution.pooling import Predictions, compute_series_weights, pool_passages
 from author_id.attribution.short_texts import ShortTextCalibration
 from author_id.attribution.training import OutOfFoldScores
 from author_id.component import Component
@@ -155,15 +151,12 @@ class Ensemble(Component):
         rows = np.flatnonzero(np.fromiter(map(letters.isdisjoint, texts), bool, len(texts)))
         return [row for row in rows.tolist() if not self.has_evidence(texts[row])]
 
-    def pool_logits(self, logits: np.ndarray, document_ids: pd.Series) -> Predictions:
-        """Return the predictions for the documents that the rows of `logits` belong to."""
-        return self.stages_[-1][1].pool_logits(logits, document_ids)
-
     def pool_passages(self, logits: np.ndarray, passages: pd.DataFrame) -> Predictions:
         """Return the predictions for each `series` of `passages`, or else for each `document`."""
+        _, stage = self.stages_[-1]
         if "series" not in passages:
-            return self.pool_logits(logits, passages["document"])
-        stage, is_readable = self.stages_[-1][1], np.ones(len(passages), bool)
+            return stage.pool_logits(logits, passages["document"])
+        is_readable = np.ones(len(passages), bool)
         is_readable[self.find_unreadable_rows(passages)] = False
         weights = compute_series_weights(passages, is_readable, stage.correlation_)
         return pool_passages(

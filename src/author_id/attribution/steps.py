@@ -17,10 +17,7 @@ from author_id.attribution.training import (
     score_member,
 )
 from author_id.errors import UserError
-from author_id.graph.dataset_names import (
-    TEST,
-    get_input_datasets,
-)
+from author_id.graph.dataset_names import TEST, get_input_datasets
 from author_id.graph.plan import Plan
 from author_id.graph.specs import ComponentSpec
 from author_id.graph.step import Step

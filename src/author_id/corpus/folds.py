@@ -2,8 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from author_id.corpus.duplicates import cluster_duplicates
@@ -39,9 +37,10 @@ def assign_folds(passages: pd.DataFrame, n_folds: int = 5, seed: int = 0) -> pd.
             "cross-validation; give each label two texts or one long one, or remove it."
         )
     documents = _factorise(passages["document"])
-    clusters = _factorise(
-        cluster_duplicates(_join_passages(passages["text"], documents))[documents]
-    )
+    texts = passages["text"]
+    if documents.max() + 1 < len(texts):
+        texts = texts.groupby(documents).agg(" ".join)
+    clusters = _factorise(cluster_duplicates(convert_to_arrow(texts))[documents])
     groups = (
         _merge_clusters_by_group(clusters, passages["group"]) if "group" in passages else clusters
     )
@@ -101,19 +100,7 @@ def _describe_split(
 
 
 def _factorise(values: np.ndarray | pd.Series) -> np.ndarray:
-    values = values if isinstance(values, pd.Series) else np.asarray(values)
     return pd.factorize(values, use_na_sentinel=False)[0]
-
-
-def _join_passages(texts: pd.Series, documents: np.ndarray) -> pa.LargeStringArray:
-    passages = convert_to_arrow(texts)
-    if documents.max() + 1 == len(documents):
-        return passages
-    offsets = np.concatenate([[0], np.cumsum(np.bincount(documents))])
-    passage_lists = pa.LargeListArray.from_arrays(
-        offsets, passages.take(documents.argsort(kind="stable"))
-    )
-    return pc.binary_join(passage_lists, pa.scalar(" ", pa.large_string()))
 
 
 def _merge_clusters_by_group(clusters: np.ndarray, user_groups: pd.Series) -> np.ndarray:
@@ -169,8 +156,6 @@ def _split_into_folds(
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the folds, the final groups, and a mask of the labels that were segmented."""
-    if n_folds < 2:
-        raise UserError(f"Cross-validation needs 2 folds or more, not {n_folds}.")
     is_divisible = np.bincount(labels) > 1
     was_segmented = np.zeros(len(is_divisible), bool)
     needs_segmenting = is_divisible & (_count_partitions_per_label(labels, groups) < 2)
@@ -216,20 +201,8 @@ def _assign_groups_to_folds(counts: sparse.csr_array, n_folds: int, seed: int) -
     n_folds = min(n_folds, max(2, int(np.median(np.bincount(counts.indices)))))
     shuffled = np.random.default_rng(seed).permutation(counts.shape[0])
     order = shuffled[find_top_indices(counts.sum(axis=1)[shuffled])]
-    folds = np.empty(len(order), np.int64)
     offsets, labels = counts.indptr.astype(np.int64), counts.indices.astype(np.int64)
-    fold_label_counts, fold_sizes = np.zeros((counts.shape[1], n_folds)), np.zeros(n_folds)
-    _fill_folds_greedily(
-        order,
-        offsets,
-        labels,
-        counts.data,
-        counts.sum(axis=0),
-        fold_label_counts,
-        fold_sizes,
-        folds,
-    )
-    return folds
+    return _fill_folds_greedily(order, offsets, labels, counts.data, counts.sum(axis=0), n_folds)
 
 
 @jit_compile
@@ -239,20 +212,18 @@ def _fill_folds_greedily(
     labels: np.ndarray,
     counts: np.ndarray,
     label_totals: np.ndarray,
-    fold_label_counts: np.ndarray,
-    fold_sizes: np.ndarray,
-    folds: np.ndarray,
-) -> None:
+    n_folds: int,
+) -> np.ndarray:
     """Assign each group to the fold with the fewest rows of its labels; ties go to the smallest."""
+    folds, fold_sizes = np.zeros(len(order), np.int64), np.zeros(n_folds)
+    fold_label_counts = np.zeros((len(label_totals), n_folds))
     for group in order:
         best_fold, min_cost = 0, np.inf
-        for fold in range(len(fold_sizes)):
+        for fold in range(n_folds):
             cost = 0.0
             for entry in range(offsets[group], offsets[group + 1]):
-                fold_count, total = (
-                    fold_label_counts[labels[entry], fold],
-                    label_totals[labels[entry]],
-                )
+                fold_count = fold_label_counts[labels[entry], fold]
+                total = label_totals[labels[entry]]
                 cost += counts[entry] * fold_count / (total * total)
                 if fold_count > 0 and fold_count + counts[entry] == total:
                     cost += len(label_totals)  # The whole label would be in this fold.
@@ -262,3 +233,4 @@ def _fill_folds_greedily(
         for entry in range(offsets[group], offsets[group + 1]):
             fold_label_counts[labels[entry], best_fold] += counts[entry]
             fold_sizes[best_fold] += counts[entry]
+    return folds

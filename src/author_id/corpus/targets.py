@@ -64,6 +64,13 @@ def get_labels(targets: pd.DataFrame) -> list[str]:
     return targets["label"].cat.categories.tolist()
 
 
+def compute_class_prior(targets: pd.DataFrame) -> np.ndarray:
+    """Return each label's share of the weights; a label with no rows counts as half a row."""
+    totals = np.bincount(get_label_indices(targets), targets["weight"], len(get_labels(targets)))
+    totals[totals == 0] = 0.5
+    return totals / totals.sum()
+
+
 def _reject_labels_without_text(passages: pd.DataFrame, labels: pd.Categorical) -> None:
     labels_with_text = labels[passages["text"].str.len().to_numpy() > 0]
     if empty_labels := sorted(set(labels.categories) - set(labels_with_text.unique())):

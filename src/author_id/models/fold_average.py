@@ -5,28 +5,17 @@ from typing import Any, Self
 import numpy as np
 
 from author_id.corpus.folds import split_groups
-from author_id.models.member import Member, centre_scores, fit_per_fold
+from author_id.models.member import Member, MemberWrapper, centre_scores, fit_per_fold
 from author_id.utils.array_checks import check_state
 
 _FOLD_COUNT = 5
 
 
-class FoldAverage(Member):
+class FoldAverage(MemberWrapper):
     """Fits one clone of `member` per fold, and averages their scores."""
 
     def __init__(self, member: Member) -> None:
         self.member = member
-
-    @property
-    def is_offset(self) -> bool:
-        return self.member.is_offset
-
-    @property
-    def gives_probabilities(self) -> bool:
-        return self.member.gives_probabilities
-
-    def find_skip_reason(self, X: Any, y: np.ndarray) -> str | None:
-        return self.member.find_skip_reason(X, y)
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self.fit_cross_scores(X, y, split_groups(y, groups, _FOLD_COUNT), groups)

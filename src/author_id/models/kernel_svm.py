@@ -52,25 +52,17 @@ class KernelSvm(Member):
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         splits = make_inner_splits_or_use_all_rows(y, groups, _FOLD_COUNT)
-        cumulative_row_counts = np.cumsum(
-            [len(validation_indices) for _, validation_indices in splits]
-        )
-        splits = splits[: np.searchsorted(cumulative_row_counts, _MAX_CALIBRATION_ROWS) + 1]
+        row_counts = np.cumsum([len(held_out) for _, held_out in splits])
+        splits = splits[: np.searchsorted(row_counts, _MAX_CALIBRATION_ROWS) + 1]
         self.svm_, *fold_svms = map_in_threads(
             lambda rows: self._fit_svm(X, y, rows),
             [np.arange(len(y)), *(train_indices for train_indices, _ in splits)],
         )
-        calibration_indices = [
-            _subsample_rows(validation_indices, y, self.most_rows)
-            for _, validation_indices in splits
-        ]
+        fold_rows = [_subsample_rows(held_out, y, self.most_rows) for _, held_out in splits]
         margins = [
-            _compute_margins(svm, X[validation_indices])
-            for svm, validation_indices in zip(fold_svms, calibration_indices, strict=True)
+            _compute_margins(svm, X[rows]) for svm, rows in zip(fold_svms, fold_rows, strict=True)
         ]
-        self.calibration_ = Stacker().fit(
-            np.concatenate(margins), y[np.concatenate(calibration_indices)]
-        )
+        self.calibration_ = Stacker().fit(np.concatenate(margins), y[np.concatenate(fold_rows)])
         return self
 
     def validate_state(self) -> None:
@@ -106,13 +98,7 @@ def _compute_margins(svm: SVC, X: np.ndarray) -> np.ndarray:
     pairwise_margins = svm.decision_function(X).reshape(len(X), -1) * (-1 if n_labels == 2 else 1)
     channels = np.empty((len(X), n_labels, 2))
     for label in range(n_labels):
-        label_margins = np.hstack(
-            [
-                pairwise_margins[:, first_labels == label],
-                -pairwise_margins[:, second_labels == label],
-            ]
-        )
-        channels[:, label] = np.column_stack(
-            [label_margins.mean(axis=1), label_margins.min(axis=1)]
-        )
+        is_first, is_second = first_labels == label, second_labels == label
+        margins = np.hstack([pairwise_margins[:, is_first], -pairwise_margins[:, is_second]])
+        channels[:, label] = np.column_stack([margins.mean(axis=1), margins.min(axis=1)])
     return channels

@@ -62,10 +62,8 @@ def link_cells(table: np.ndarray, cell_offsets: np.ndarray, labels: np.ndarray) 
     """Return, for each cell, the same label's cells of the n-gram's prefix and suffix."""
     links = np.empty((len(labels), 2), np.uint32)
     for ngram in range(len(table)):
-        prefix, suffix = (
-            np.int64(cell_offsets[table[ngram, PREFIX]]),
-            np.int64(cell_offsets[table[ngram, SUFFIX]]),
-        )
+        prefix = np.int64(cell_offsets[table[ngram, PREFIX]])
+        suffix = np.int64(cell_offsets[table[ngram, SUFFIX]])
         prefix_stop = np.int64(cell_offsets[table[ngram, PREFIX] + 1])
         suffix_stop = np.int64(cell_offsets[table[ngram, SUFFIX] + 1])
         for cell in range(cell_offsets[ngram], cell_offsets[ngram + 1]):
@@ -157,18 +155,11 @@ def find_required_ngrams(
             prefetch(factor_indices, ids[min(step + 2 * _PREFETCH_DISTANCE, len(ids) - 1)])
             ngram = ids[step]
         else:
-            prefetch(
-                table,
-                4
-                * required_ngrams[
-                    min(step - len(ids) + 2 * _PREFETCH_DISTANCE, required_count - 1)
-                ],
-            )
+            far_index = min(step - len(ids) + 2 * _PREFETCH_DISTANCE, required_count - 1)
+            prefetch(table, 4 * required_ngrams[far_index])
             ngram = table[required_ngrams[step - len(ids)], SUFFIX]
-        if (
-            factor_indices[ngram] >= required_count
-            or required_ngrams[factor_indices[ngram]] != ngram
-        ):
+        index = factor_indices[ngram]
+        if index >= required_count or required_ngrams[index] != ngram:
             required_ngrams[required_count], factor_indices[ngram] = ngram, required_count
             required_count += 1
         step += 1
@@ -195,10 +186,8 @@ def compute_factors(
     factor_indices[EMPTY], width = 0, 2 * factors.shape[2]
     for index in range(len(required_ngrams)):
         if index + 2 * _PREFETCH_DISTANCE < len(required_ngrams):
-            far_ngram, near_ngram = (
-                required_ngrams[index + 2 * _PREFETCH_DISTANCE],
-                required_ngrams[index + _PREFETCH_DISTANCE],
-            )
+            far_ngram = required_ngrams[index + 2 * _PREFETCH_DISTANCE]
+            near_ngram = required_ngrams[index + _PREFETCH_DISTANCE]
             prefetch(table, 4 * far_ngram)
             prefetch(cell_offsets, far_ngram)
             prefetch(factor_indices, table[near_ngram, PREFIX])

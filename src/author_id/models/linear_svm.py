@@ -103,19 +103,14 @@ class LinearSVM(Member):
             positions, lanes = np.nonzero(is_validation[rows])
             batch_margins = multiply_rows(X, rows, weights) + bias
             margins[rows[positions], labels[lanes], 0] = batch_margins[positions, lanes]
-            final_count = np.sum(splits == 0)
-            columns = slice(labels[0], labels[0] + final_count)
-            self.weights_[:, columns], self.bias_[columns] = (
-                weights[:, :final_count],
-                bias[:final_count],
-            )
+            (final,) = np.nonzero(splits == 0)
+            columns = slice(labels[0], labels[0] + len(final))
+            self.weights_[:, columns], self.bias_[columns] = weights[:, : len(final)], bias[final]
 
         n_problems = n_labels * (n_folds + 1)
         n_vectors = -(-n_problems // LANES)
-        n_batches = min(
-            -(-n_problems // (_MAX_PROBLEMS_PER_BATCH * get_cpu_count())) * get_cpu_count(),
-            n_vectors,
-        )
+        round_count = -(-n_problems // (_MAX_PROBLEMS_PER_BATCH * get_cpu_count()))
+        n_batches = min(round_count * get_cpu_count(), n_vectors)
         batch_boundaries = np.arange(1, n_batches) * n_vectors // n_batches * LANES
         map_in_threads(solve_batch, np.split(np.arange(n_problems), batch_boundaries))
         return margins
@@ -162,10 +157,6 @@ def _run_dual_coordinate_descent(
                 weight_offset, value = columns[entry] * width, broadcast_value(values[entry])
                 for lane in range(0, width, LANES):
                     step = value * load_lanes(steps, lane, LANES)
-                    store_lanes(
-                        weights,
-                        weight_offset + lane,
-                        LANES,
-                        load_lanes(weights, weight_offset + lane, LANES) + step,
-                    )
+                    step += load_lanes(weights, weight_offset + lane, LANES)
+                    store_lanes(weights, weight_offset + lane, LANES, step)
     return bias

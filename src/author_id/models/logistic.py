@@ -7,7 +7,6 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from author_id.errors import UserError
 from author_id.models.logits import convert_logits_to_scores
 from author_id.models.member import Member
 from author_id.utils.array_checks import check_floats, check_width
@@ -92,8 +91,6 @@ class LeadingLogistic(Member):
         return True
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        if self.penalty not in ("l1", "l2"):
-            raise UserError(f"`penalty` must be l1 or l2; got {self.penalty!r}.")
         l1_ratio = float(self.penalty == "l1")
         model = LogisticRegression(alpha=1 / self.C, l1_ratio=l1_ratio, max_iter=1000)
         model.fit(X[:, : self.components], y)
@@ -115,10 +112,8 @@ def _build_projection(X: sparse.csr_array) -> sparse.csr_array:
     """Return orthonormal columns: one per shared column, then one per row that has singletons."""
     rows, columns, values = sparse.find(X)
     document_frequency = np.bincount(columns, minlength=X.shape[1])
-    shared_columns, is_singleton = (
-        np.flatnonzero(document_frequency > 1),
-        document_frequency[columns] == 1,
-    )
+    shared_columns = np.flatnonzero(document_frequency > 1)
+    is_singleton = document_frequency[columns] == 1
     singleton_rows, singleton_row_indices = np.unique(rows[is_singleton], return_inverse=True)
     norms = np.sqrt(np.bincount(singleton_row_indices, values[is_singleton] ** 2))
     weights = np.concatenate(

@@ -161,6 +161,23 @@ def encode_centred_one_hot(y: np.ndarray) -> np.ndarray:
     return indicators - indicators.mean(axis=0)
 
 
+class MemberWrapper(Member):
+    """The base class of a member that fits clones of another, `member`."""
+
+    member: Member
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.member.gives_probabilities
+
+    @property
+    def is_offset(self) -> bool:
+        return self.member.is_offset
+
+    def find_skip_reason(self, X: Any, y: np.ndarray) -> str | None:
+        return self.member.find_skip_reason(X, y)
+
+
 class Classifier(Member):
     """Adapts a scikit-learn classifier, using its probabilities, margins or predicted labels."""
 

@@ -5,12 +5,11 @@ from typing import Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
-from scipy.special import log_softmax
 from sklearn.neural_network import MLPClassifier
 
 from author_id.models.early_stopping import EarlyStopping
 from author_id.models.inner_folds import make_inner_splits_or_use_all_rows
-from author_id.models.logits import convert_logits_to_scores
+from author_id.models.logits import compute_cross_entropy, convert_logits_to_scores
 from author_id.models.member import Member
 from author_id.utils.array_checks import check_floats, check_width
 from author_id.utils.progress import track_progress
@@ -59,28 +58,21 @@ class Mlp(Member):
         return True
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        train_indices, validation_indices = make_inner_splits_or_use_all_rows(
-            y, groups, _FOLD_COUNT
-        )[0]
+        train_rows, held_out = make_inner_splits_or_use_all_rows(y, groups, _FOLD_COUNT)[0]
         network = MLPClassifier(
             tuple(self.hidden),
             alpha=self.alpha,
             learning_rate_init=self.learning_rate,
-            batch_size=min(_BATCH_SIZE, len(train_indices)),
+            batch_size=min(_BATCH_SIZE, len(train_rows)),
             # An integer seed would give every epoch the same row order.
             random_state=np.random.RandomState(0),
         )
         early_stopping = EarlyStopping(self.patience)
         for _ in track_progress(range(self.max_epochs), "Training the perceptron"):
-            network.partial_fit(X[train_indices], y[train_indices], classes=np.unique(y))
+            network.partial_fit(X[train_rows], y[train_rows], classes=np.unique(y))
             layers = list(zip(network.coefs_, network.intercepts_, strict=True))
-            log_probabilities = log_softmax(
-                _compute_scores(layers, X[validation_indices])[:, :, 0], axis=1
-            )
-            loss = -log_probabilities[
-                np.arange(len(validation_indices)), y[validation_indices]
-            ].mean()
-            early_stopping.record_loss(loss)
+            logits = _compute_scores(layers, X[held_out])[:, :, 0]
+            early_stopping.record_loss(compute_cross_entropy(logits, y[held_out]))
             if early_stopping.is_best_epoch:
                 self.layers_ = [(weights.copy(), bias.copy()) for weights, bias in layers]
             elif early_stopping.should_stop:

@@ -35,8 +35,6 @@ class MultinomialBayes(Member):
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         X = sparse.csr_array(X)
-        if self.alpha <= 0:
-            raise UserError(f"MultinomialBayes requires `alpha` above 0; got {self.alpha}.")
         if (X.data < 0).any():
             raise UserError(
                 "MultinomialBayes got negative values; set `input` to counts or TF-IDF."

@@ -126,17 +126,18 @@ class NaiveBayes(Member):
         weights = np.empty((len(counts), 2), np.float32)
         weights[:, _LOG_RATIO] = np.log(1 + counts / np.float32(self.alpha))
         totals = np.bincount(self.cell_labels_, counts, self.n_labels_)
-        used_column_count = _compute_votes(
-            self.cell_offsets_, self.cell_labels_, counts, 1 / (totals + 1e-9), weights
+        cell_columns = np.repeat(
+            np.arange(len(self.cell_offsets_) - 1), np.diff(self.cell_offsets_)
         )
-        zero_count_log_probability = np.log(
-            self.alpha / (totals + self.alpha * max(used_column_count, 1))
-        )
+        frequencies = counts / (totals + 1e-9)[self.cell_labels_]
+        column_sums = np.bincount(cell_columns, frequencies)
+        weights[:, _VOTE] = frequencies / np.maximum(column_sums, 1e-30)[cell_columns]
+        denominators = totals + self.alpha * max(np.count_nonzero(column_sums), 1)
         if self._is_dense:
-            weights = _densify_weights(
-                self.cell_offsets_, self.cell_labels_, weights, self.n_labels_
-            )
-        return weights, zero_count_log_probability
+            dense = np.zeros((len(self.cell_offsets_) - 1, self.n_labels_, 2), np.float32)
+            dense[cell_columns, self.cell_labels_] = weights
+            weights = dense.reshape(len(dense), 2 * self.n_labels_)
+        return weights, np.log(self.alpha / denominators)
 
     def _write_channels(
         self, X: sparse.csr_array, rows: np.ndarray, weights: tuple, scores: np.ndarray
@@ -157,16 +158,8 @@ class NaiveBayes(Member):
             sums = multiply_rows(X, rows, weights).reshape(shape)
         else:
             sums = np.zeros(shape, np.float32)
-            _sum_cells(
-                X.indptr,
-                X.indices,
-                X.data,
-                rows,
-                self.cell_offsets_,
-                self.cell_labels_,
-                weights,
-                sums,
-            )
+            cells = self.cell_offsets_, self.cell_labels_, weights
+            _sum_cells(X.indptr, X.indices, X.data, rows, *cells, sums)
         # A feature's votes sum to 1, or to 0 if it is absent from the training rows, so this length
         # excludes unseen features.
         length = sums[..., _VOTE].sum(axis=1, keepdims=True)
@@ -217,41 +210,6 @@ def _count_cells(
 
 
 @jit_compile
-def _compute_votes(
-    cell_offsets: np.ndarray,
-    labels: np.ndarray,
-    counts: np.ndarray,
-    inverse_totals: np.ndarray,
-    weights: np.ndarray,
-) -> int:
-    """Write the votes to `weights`, and return the number of columns with a non-zero count."""
-    used_column_count = 0
-    for column in range(len(cell_offsets) - 1):
-        total = 0.0
-        for cell in range(cell_offsets[column], cell_offsets[column + 1]):
-            total += counts[cell] * inverse_totals[labels[cell]]
-        used_column_count += total > 0
-        for cell in range(cell_offsets[column], cell_offsets[column + 1]):
-            weights[cell, _VOTE] = (
-                counts[cell] * inverse_totals[labels[cell]] / total if total else 0
-            )
-    return used_column_count
-
-
-@jit_compile
-def _densify_weights(
-    cell_offsets: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_labels: int
-) -> np.ndarray:
-    """Return the log ratios and votes as a dense matrix of shape (columns, 2 * labels)."""
-    dense = np.zeros((len(cell_offsets) - 1, 2 * n_labels), np.float32)
-    for column in range(len(dense)):
-        for cell in range(cell_offsets[column], cell_offsets[column + 1]):
-            for weight_index in (_LOG_RATIO, _VOTE):
-                dense[column, 2 * labels[cell] + weight_index] = weights[cell, weight_index]
-    return dense
-
-
-@jit_compile
 def _sum_cells(
     offsets: np.ndarray,
     columns: np.ndarray,
@@ -278,12 +236,8 @@ def _sum_cells(
                     products = broadcast_value(value) * load_lanes(
                         weights, 2 * first + lane, remaining_lanes
                     )
-                    store_lanes(
-                        sums,
-                        offset,
-                        remaining_lanes,
-                        load_lanes(sums, offset, remaining_lanes) + products,
-                    )
+                    products += load_lanes(sums, offset, remaining_lanes)
+                    store_lanes(sums, offset, remaining_lanes, products)
                 continue
             for cell in range(np.uint32(first), np.uint32(stop)):
                 sums[index, labels[cell], _LOG_RATIO] += value * weights[cell, _LOG_RATIO]

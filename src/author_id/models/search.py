@@ -5,17 +5,17 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, clone
 
 from author_id.errors import UserError, format_error, format_names
 from author_id.models.inner_folds import Split, make_inner_splits
-from author_id.models.member import Classifier, Member, fit_on_rows, take_rows
+from author_id.models.logits import compute_cross_entropy
+from author_id.models.member import Classifier, Member, MemberWrapper, fit_on_rows, take_rows
 from author_id.models.stacker import Stacker
 from author_id.utils.progress import track_progress
 
 
-class GridSearch(Member):
+class GridSearch(MemberWrapper):
     """Fits `member` with the combination from `grid` that has the minimum inner-fold log loss.
 
     The search is part of `fit`, so it never sees a row on which the member is later scored.
@@ -27,10 +27,6 @@ class GridSearch(Member):
         self.member = member
         self.grid = grid
         self.folds = folds
-
-    @property
-    def is_offset(self) -> bool:
-        return self.member.is_offset
 
     @property
     def gives_probabilities(self) -> bool:
@@ -56,9 +52,6 @@ class GridSearch(Member):
         for params in combinations:
             _validate_estimator_params(_get_search_target(self._clone_with_params(params)))
         return combinations
-
-    def find_skip_reason(self, X: Any, y: np.ndarray) -> str | None:
-        return self.member.find_skip_reason(X, y)
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         combinations = self.list_combinations()
@@ -112,20 +105,14 @@ def _validate_estimator_params(estimator: Any) -> None:
 def _compute_validation_loss(
     member: Member, X: Any, y: np.ndarray, groups: np.ndarray | None, splits: list[Split]
 ) -> float:
-    scores = np.concatenate(
-        [
-            fit_on_rows(member, X, y, groups, train_indices).scores(
-                take_rows(X, validation_indices)
-            )
-            for train_indices, validation_indices in splits
-        ]
-    )
-    y_true = np.concatenate([y[validation_indices] for _, validation_indices in splits])
+    fold_scores = [
+        fit_on_rows(member, X, y, groups, train_rows).scores(take_rows(X, held_out))
+        for train_rows, held_out in splits
+    ]
+    scores, y_true = np.concatenate(fold_scores), y[np.concatenate([rows for _, rows in splits])]
     if member.gives_probabilities:
-        logits = scores[:, :, 0].astype(np.float64)
-    else:
-        logits = Stacker().fit(scores, y_true).decision_function(scores)
-    return float(-log_softmax(logits, axis=1)[np.arange(len(y_true)), y_true].mean())
+        return compute_cross_entropy(scores[:, :, 0].astype(np.float64), y_true)
+    return compute_cross_entropy(Stacker().fit(scores, y_true).decision_function(scores), y_true)
 
 
 def _convert_to_json_value(value: Any) -> Any:

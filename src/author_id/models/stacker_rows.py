@@ -9,7 +9,7 @@ from author_id.models.lazy_scores import LazyScores
 from author_id.models.score_arrays import MAX_DENSE_LABELS
 from author_id.utils.jit import jit_compile
 
-_TOP_CANDIDATE_COUNT, _RANDOM_CANDIDATE_COUNT = 16, 32
+_TOP_CANDIDATE_COUNT, _RANDOM_CANDIDATE_COUNT = 16, 16
 _CACHE_VALUE_COUNT = 1 << 16
 
 

@@ -12,8 +12,8 @@ from author_id.errors import UserError
 from author_id.io.catalog_sources import convert_paths, has_configured_test
 from author_id.io.entries import Directory, File
 from author_id.io.layouts.splits import Role
-from author_id.io.layouts.training_sources import Paths, expand_paths
-from author_id.io.options import InputOptions
+from author_id.io.layouts.training_sources import Paths
+from author_id.io.options import Columns, InputOptions
 from author_id.io.reading import (
     detect_training_columns,
     iter_documents,
@@ -22,15 +22,10 @@ from author_id.io.reading import (
     read_test_documents,
 )
 from author_id.io.sample import list_sample_files, load_sample_documents
-from author_id.io.sources import (
-    find_sample_submission,
-    get_bundled_path,
-    locate_source,
-    unwrap_source,
-)
+from author_id.io.sources import find_sample_submission, locate_source, unwrap_source
 from author_id.io.tables.batches import read_table
 from author_id.utils.diagnostics import add_notes
-from author_id.utils.redaction import redact_location
+from author_id.utils.redaction import redact_parameters
 
 type Source = str | list[str] | TableSource | None
 type BatchReader = Callable[[dict[str, Any]], Iterable[pd.DataFrame]]
@@ -60,6 +55,7 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
         metadata: dict[str, Any] | None = None,
     ) -> None:
         self._train, self._test = _parse_source("raw_train", train), _parse_source("raw_test", test)
+        self._test_source = self._train if test is None else self._test
         self._answers = None if answers is None else str(answers)
         self._detect_test = partial(has_configured_test, train, test, options)
         self._options = InputOptions.from_parameters(options)
@@ -88,7 +84,7 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
     def _describe(self) -> dict[str, Any]:
         paths = {"train": self._train, "test": self._test, "answers": self._answers}
         return {
-            name: path.name if isinstance(path, TableSource) else _redact_paths(path)
+            name: path.name if isinstance(path, TableSource) else redact_parameters(path)
             for name, path in paths.items()
             if path
         }
@@ -137,27 +133,24 @@ class TestInput(RawInput):
     """
 
     def sources(self) -> list[str]:
-        if self._train is None and self._test is None:
+        if self._test_source is None:
             return [*map(str, list_sample_files(held_out=True))]
         # The training table's columns decide the test table's.
-        test = self._train if self._test is None else self._test
-        return [
-            *self._list_paths(self._train, "train"),
-            *self._list_paths(test, "test"),
-        ]
+        return self._list_paths(self._train, "train") + self._list_paths(self._test_source, "test")
 
     def load(self) -> pd.DataFrame:
-        path = self._train if self._test is None else self._test
-        if path is None:
-            return load_sample_documents(held_out=True)
-        columns = (
-            None
-            if self._train is None
-            else detect_training_columns(_resolve_source(self._train), self._options)
+        columns = self._train and detect_training_columns(
+            _resolve_source(self._train), self._options
         )
+        return self._read(columns or None, with_labels=True)
+
+    def _read(self, columns: Columns | None, with_labels: bool) -> pd.DataFrame:
+        if self._test_source is None:
+            return load_sample_documents(held_out=True)
         options = self._options.derive_test_options(columns)
-        options = options.model_copy(update={"where_to_get": None})
-        return read_test_documents(_resolve_source(path), options, is_bundled=self._test is None)
+        return read_test_documents(
+            _resolve_source(self._test_source), options, self._test is None, with_labels
+        )
 
 
 class PredictionInput(TestInput):
@@ -175,27 +168,17 @@ class PredictionInput(TestInput):
 
     def get_settings(self) -> Any:
         """Return the settings without `train` if `test` is set, since it may no longer exist."""
-        source = self._train if self._test is None else self._test
-        return _identify(source), self._options.model_dump()
+        return _identify(self._test_source), self._options.model_dump()
 
     def load(self) -> BatchReader:  # type: ignore[override]
-        path = self._train if self._test is None else self._test
         if not self._detect_test():
             raise UserError("There is nothing to predict; name the texts with --params test=PATH.")
 
         def read_with_options(training_options: dict[str, Any]) -> Iterable[pd.DataFrame]:
-            if path is None:
-                return [load_sample_documents(held_out=True)]
-            options = self._options.derive_test_options(
-                InputOptions.from_parameters(training_options).trained_on
-            )
+            columns = InputOptions.from_parameters(training_options).trained_on
             if isinstance(self._test, str):
-                return iter_documents(self._test, options)
-            return [
-                read_test_documents(
-                    _resolve_source(path), options, self._test is None, with_labels=False
-                )
-            ]
+                return iter_documents(self._test, self._options.derive_test_options(columns))
+            return [self._read(columns, with_labels=False)]
 
         return read_with_options
 
@@ -239,53 +222,29 @@ class SampleSubmissionInput(RawInput):
     """
 
     def sources(self) -> list[str]:
-        try:
-            file = self._find_file()
-        except UserError:
-            file = None
-        return [
-            get_bundled_path(path, "sample_submission")
-            for path in self._list_candidate_paths()
-            if file
-        ]
+        return [*filter(None, [self.get_settings()])]
 
     def get_settings(self) -> Any:
-        return self._list_candidate_paths()
-
-    def _list_candidate_paths(self) -> list[str]:
-        source = self._train if self._test is None else self._test
-        paths = [*map(str, expand_paths(source))] if isinstance(source, str | list) else []
-        if self._test is None:
-            return paths
-        return [*paths, *filter(None, map(find_sample_submission, paths))]
+        """Return the path of the sample submission, or of the archive that contains it."""
+        if not isinstance(self._test_source, str):
+            return None
+        return find_sample_submission(self._test_source, is_beside=self._test is not None)
 
     def load(self) -> pd.DataFrame:
         try:
-            file = self._find_file()
-            return read_table(file, InputOptions(header=True)) if file else pd.DataFrame()
+            source = locate_source(path) if (path := self.get_settings()) else None
+            if isinstance(source, Directory):
+                source = unwrap_source(source.list_bundled_files("sample_submission")[0])
+            if isinstance(source, File):
+                return read_table(source, InputOptions(header=True))
         except UserError as error:
             # This file is optional and auto-detected, so an invalid one must not stop the run.
             return add_notes(pd.DataFrame(), f"The sample submission is not used: {error}")
-
-    def _find_file(self) -> File | None:
-        for path in self._list_candidate_paths():
-            source = locate_source(path)
-            if isinstance(source, Directory) and (
-                bundled := source.list_bundled_files("sample_submission")
-            ):
-                source = unwrap_source(bundled[0])
-            elif self._test is None or path == self._test:
-                continue
-            return source if isinstance(source, File) else None
-        return None
+        return pd.DataFrame()
 
 
 def _parse_source(name: str, value: Any) -> Source:
     return TableSource(name, value) if isinstance(value, Mapping) else convert_paths(value)
-
-
-def _redact_paths(paths: str | list[str]) -> str:
-    return ", ".join(map(redact_location, [paths] if isinstance(paths, str) else paths))
 
 
 def _resolve_source(source: str | list[str] | TableSource) -> Paths:

@@ -21,7 +21,6 @@ from author_id.io.entries import (
 )
 
 _ENCRYPTED_FLAG = 0x1
-_UTF8_FLAG = 0x800
 # Office stores a password-protected document in an OLE container, not in a zip archive.
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 # Prose compresses about threefold. Data above this ratio is measured before it is parsed, which
@@ -39,7 +38,11 @@ def open_zip(file: File) -> zipfile.ZipFile:
             "password, as DOCX or xlsx."
         )
     with translate_read_errors(file.display_path):
-        archive = zipfile.ZipFile(io.BytesIO(data))
+        try:
+            # macOS writes UTF-8 names without setting the UTF-8 flag.
+            archive = zipfile.ZipFile(io.BytesIO(data), metadata_encoding="utf-8")
+        except UnicodeError:
+            archive = zipfile.ZipFile(io.BytesIO(data))
     # `zipfile` stops reading at the declared sizes, so they are reliable upper bounds.
     unpacked_bytes = sum(entry.file_size for entry in archive.infolist())
     limits.validate_unpacked_size(unpacked_bytes, file.display_path)
@@ -53,7 +56,7 @@ def list_zip_files(file: File) -> list[File]:
     archive = open_zip(file)
     files = []
     for entry in archive.infolist():
-        name = _decode_entry_name(entry).replace("\\", "/").removeprefix("./")
+        name = entry.filename.replace("\\", "/").removeprefix("./")
         display_path = f"{file.display_path}/{name}"
         if entry.file_size > max(limits.MAX_LINES, _SUSPICIOUS_RATIO * entry.compress_size):
             with translate_read_errors(display_path), archive.open(entry) as stream:
@@ -105,15 +108,3 @@ def _validate_unpacked_data(
         limits.validate_count(line_count, limits.MAX_LINES, "lines", display_path)
         if _MIN_MEASURED_BYTES < byte_count < _SUSPICIOUS_RATIO * count_packed_bytes():
             return
-
-
-def _decode_entry_name(entry: zipfile.ZipInfo) -> str:
-    """Return the name of `entry`; macOS writes UTF-8 names without setting the UTF-8 flag."""
-    try:
-        return (
-            entry.filename
-            if entry.flag_bits & _UTF8_FLAG
-            else entry.filename.encode("cp437").decode()
-        )
-    except UnicodeError:
-        return entry.filename

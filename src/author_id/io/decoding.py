@@ -31,11 +31,8 @@ class TextReader:
         return None if is_utf8 else self.encoding
 
     def get_notes(self) -> list[str]:
-        return (
-            [f"{self.file.display_path} was read as {self.encoding}."]
-            if self.non_utf8_encoding
-            else []
-        )
+        note = f"{self.file.display_path} was read as {self.encoding}."
+        return [note] if self.non_utf8_encoding else []
 
     def read_text(self) -> str:
         text = ""

@@ -45,7 +45,8 @@ def iter_file_batches(
     batch_length = total_length = 0
     for index, extraction in _iter_documents(files, options, encodings, splits_files):
         if len(extraction.text) > limits.MAX_TEXT_CHARACTERS:
-            raise limits.make_length_error(f"{rows['document'].iloc[index]} in {display_path}")
+            file = files[index]
+            raise limits.make_length_error(file.display_path if file else display_path)
         limits.validate_unpacked_size(
             total_length := total_length + len(extraction.text), display_path
         )

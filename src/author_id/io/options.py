@@ -75,13 +75,11 @@ class InputOptions(BaseModel):
 
     def derive_test_options(self, trained_on: Columns | None) -> Self:
         """Return the options for the test input, for a training table with columns `trained_on`."""
-        if trained_on is None:
-            return self.model_copy(update={"sheet": self.test_sheet})
-        reset_columns: dict[str, Any] = {"text": [], "label": None, "group": None, "fold": None}
-        reset_columns["id"] = False if self.id is False else None
-        return self.model_copy(
-            update={**reset_columns, "sheet": self.test_sheet, "trained_on": trained_on}
-        )
+        changes: dict[str, Any] = {"sheet": self.test_sheet, "where_to_get": None}
+        if trained_on:
+            changes |= {"text": [], "label": None, "group": None, "fold": None}
+            changes |= {"id": False if self.id is False else None, "trained_on": trained_on}
+        return self.model_copy(update=changes)
 
     def get_expected_headers(self) -> list[str]:
         """Return the headers that these options or the training table name."""

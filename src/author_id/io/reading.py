@@ -157,6 +157,7 @@ def detect_training_columns(path: Paths, options: InputOptions) -> Columns | Non
     with suppress(UserError):
         table = open_table(source, options, "required")
         return table.columns if table else None
+    # The first rows of a table that is sorted by label may have only one label.
     return get_source_columns(read_source(source, options, "required"))
 
 

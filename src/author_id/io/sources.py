@@ -8,7 +8,6 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 from author_id.corpus import limits
 from author_id.errors import UserError
@@ -132,9 +131,15 @@ def locate_relative_path(file: File, path: str) -> File | Directory | None:
     return None
 
 
-def find_sample_submission(test: Location) -> str | None:
-    """Return the path of the sample submission in the directory of `test`, if any."""
-    location = os.fspath(test).replace(os.sep, "/")
+def find_sample_submission(test: str, is_beside: bool) -> str | None:
+    """Return the path of the sample submission in `test`, or beside it if `is_beside`."""
+    with suppress(UserError):
+        source = locate_source(test)
+        if isinstance(source, Directory) and source.list_bundled_files("sample_submission"):
+            return get_bundled_path(test, "sample_submission")
+    if not is_beside:
+        return None
+    location = test.replace(os.sep, "/")
     # A signed URL's query is valid for that file only, and may contain slashes.
     if is_remote(location):
         location = location.partition("?")[0]
@@ -155,11 +160,9 @@ def _resolve_source(path: str) -> File | Directory:
         raise UserError("The path of an input is empty; name a file or a directory.")
     resolved = resolve_location(path)
     with translate_read_errors(redact_location(path)):
-        return (
-            _resolve_remote(resolved)
-            if is_remote(resolved)
-            else _resolve_local(path, Path(resolved))
-        )
+        if is_remote(resolved):
+            return _resolve_remote(resolved)
+        return _resolve_local(path, Path(resolved))
 
 
 def _resolve_local(path: str, local_path: Path) -> File | Directory:
@@ -168,22 +171,13 @@ def _resolve_local(path: str, local_path: Path) -> File | Directory:
         if size < 0 and not local_path.exists():
             raise FileNotFoundError
         location = local_path.as_posix() if size >= 0 else None
-        return File(local_path.name, path, size, partial(_open_local, local_path), location)
+        return File(local_path.name, path, size, partial(open, local_path, "rb"), location)
+    prefix = path.rstrip("/")
     files = [
-        File(
-            name,
-            f"{path.rstrip('/')}/{name}",
-            entry.stat().st_size,
-            partial(_open_local, entry),
-            entry.path,
-        )
+        File(name, f"{prefix}/{name}", entry.stat().st_size, partial(open, entry, "rb"), entry.path)
         for name, entry in walk_directory(str(local_path), "", {local_path.resolve()})
     ]
     return build_directory(path, files)
-
-
-def _open_local(path: Location) -> IO[bytes]:
-    return open(path, "rb")  # noqa: PTH123 (a Path for each of 20,000 files is slow)
 
 
 def walk_directory(
@@ -212,14 +206,8 @@ def _resolve_remote(url: str) -> File | Directory:
         info = filesystem.info(root)
         listing = filesystem.find(root, detail=True) if info["type"] == "directory" else {}
     if info["type"] != "directory":
-        size = info.get("size") or -1
-        return File(
-            display_path.rpartition("/")[2],
-            display_path,
-            size,
-            partial(open_remote, filesystem, root),
-            url,
-        )
+        name, size = display_path.rpartition("/")[2], info.get("size") or -1
+        return File(name, display_path, size, partial(open_remote, filesystem, root), url)
     files = []
     for path, info in listing.items():
         name = path.removeprefix(root).lstrip("/")

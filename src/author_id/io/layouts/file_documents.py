@@ -28,7 +28,7 @@ def iter_file_documents(
         if label_mode != "ignored" and source.has_labels:
             with suppress(*[UserError] if label_mode == "optional" else []):
                 rows = _add_labels(rows, source, files, options, label_mode == "required")
-    has_labels = (rows["label"] != "").any() or bool(options.label_pattern and len(files) > 1)
+    has_labels = (rows["label"] != "").any()
     for batch in iter_file_batches(rows, files, options, batch_rows, source.display_path):
         # One file has labels if it names the authors of its documents, as a mailbox does.
         has_labels |= isinstance(source, File) and (batch["label"] != "").any()
@@ -41,7 +41,8 @@ def iter_file_documents(
             batch["file"] = batch["document"]
         if options.group_by and label_mode != "required":
             batch["series"] = _get_series(batch, options.group_by)
-        yield batch if has_labels and label_mode != "ignored" else batch.drop(columns="label")
+        keeps_labels = label_mode == "required" or (has_labels and label_mode == "optional")
+        yield batch if keeps_labels else batch.drop(columns="label")
 
 
 def _validate_documents(directory: Directory, files: list[File]) -> list[str]:

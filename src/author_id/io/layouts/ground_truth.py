@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from author_id.corpus.labels import NEGATIVE_LABEL, POSITIVE_LABEL, binarise_labels, match_spellings
+from author_id.corpus.labels import match_spellings
 from author_id.errors import UserError, format_names
 from author_id.io.options import Columns
 from author_id.io.tables.batches import clean_cells, merge_overflow_cells
@@ -12,35 +12,29 @@ from author_id.io.tables.column_names import (
     CONVENTIONAL_NAMES,
     get_conventional_names,
     normalise_column_name,
+    select_headers,
 )
-from author_id.io.tables.grids import OVERFLOW_COLUMN
+from author_id.io.tables.document_tables import convert_labels
 from author_id.utils.diagnostics import add_notes, get_notes
-
-
-def make_empty_ground_truth() -> pd.DataFrame:
-    return pd.DataFrame({"document": [], "label": []}, dtype="str")
 
 
 def match_training_labels(ground_truth: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     """Return the rows of `ground_truth` whose label is in `labels`, respelled to match."""
     raw_labels = ground_truth["label"]
-    matched_labels = pd.Series(
-        match_spellings(raw_labels, labels), index=raw_labels.index, dtype="str"
+    rows = pd.DataFrame(
+        {"document": ground_truth["document"].array, "label": match_spellings(raw_labels, labels)},
+        dtype="str",
     )
-    unknown_labels = raw_labels[(matched_labels == "") & (raw_labels != "")]
+    is_matched, is_blank = rows["label"].to_numpy() != "", raw_labels == ""
     notes = []
-    if len(unknown_labels):
+    if len(unknown_labels := raw_labels[~is_matched & ~is_blank]):
         notes.append(
             f"{len(unknown_labels):,} test text(s) are not scored, since training has no label "
             f"{format_names(unknown_labels.unique(), 5)}."
         )
-    if (matched_labels != "").any() and (raw_labels == "").any():
-        unlabelled_count = (raw_labels == "").sum()
-        notes.append(f"{unlabelled_count:,} test text(s) have no true label and are not scored.")
-    rows = pd.DataFrame({"document": ground_truth["document"], "label": matched_labels})
-    matched_rows = rows[matched_labels != ""]
-    matched_rows.attrs = {}
-    return add_notes(matched_rows.reset_index(drop=True), *notes)
+    if is_matched.any() and is_blank.any():
+        notes.append(f"{is_blank.sum():,} test text(s) have no true label and are not scored.")
+    return add_notes(rows[is_matched].reset_index(drop=True), *notes)
 
 
 def extract_ground_truth(
@@ -51,7 +45,6 @@ def extract_ground_truth(
     threshold: float | None,
 ) -> pd.DataFrame:
     """Align `table`, which has a label column or one-hot columns, with the test `ids`."""
-    notes = get_notes(table)
     raw_labels = look_up_labels(table, ids, labels, columns, threshold)
     ground_truth = match_training_labels(
         pd.DataFrame({"document": ids.array, "label": raw_labels.array}), labels
@@ -61,7 +54,7 @@ def extract_ground_truth(
             f"The answers file has none of the training labels ({format_names(labels, 5)}) but "
             f"{format_names(raw_labels.unique(), 5)}; check that it belongs to this corpus."
         )
-    return add_notes(ground_truth, *notes)
+    return add_notes(ground_truth, *get_notes(table))
 
 
 def look_up_labels(
@@ -72,10 +65,26 @@ def look_up_labels(
     threshold: float | None = None,
 ) -> pd.Series:
     """Return the label of each of `ids` as `table` spells it, or ""; it need not be in `labels`."""
-    if OVERFLOW_COLUMN in table:
-        table = merge_overflow_cells(table, [], "the answers file")
-    raw_labels, label_columns = _extract_raw_labels(table, labels, columns or Columns(), threshold)
-    return _align_labels(table, label_columns, raw_labels, ids)
+    table = merge_overflow_cells(table, [], "the answers file")
+    label_by_header = {
+        header: label
+        for header, label in zip(table, match_spellings(table.columns, labels), strict=True)
+        if label
+    }
+    if len(label_by_header) > 1:
+        label_columns = list(label_by_header)
+        true_labels = _decode_one_hot(table[label_columns].rename(columns=label_by_header))
+    else:
+        label_columns = [name := _find_label_column(table, labels, columns or Columns())]
+        true_labels = convert_labels(table[name], threshold, "the answers file")
+    if id_columns := [name for name in table.columns if name not in label_columns]:
+        return _align_labels_by_id(table, id_columns, true_labels, ids)
+    if len(true_labels) != len(ids):
+        raise UserError(
+            f"The answers file has no ids, and {len(true_labels):,} rows for {len(ids):,} "
+            "test texts; add an id column."
+        )
+    return true_labels
 
 
 def describe_sample_mismatch(sample: pd.DataFrame, ids: pd.Series, labels: Sequence[str]) -> str:
@@ -94,57 +103,16 @@ def describe_sample_mismatch(sample: pd.DataFrame, ids: pd.Series, labels: Seque
     return ""
 
 
-def _align_labels(
-    table: pd.DataFrame, label_columns: list[str], raw_labels: pd.Series, ids: pd.Series
-) -> pd.Series:
-    if id_candidates := [name for name in table.columns if name not in label_columns]:
-        return _align_labels_by_id(table, id_candidates, raw_labels, ids)
-    if len(raw_labels) != len(ids):
-        raise UserError(
-            f"The answers file has no ids, and {len(raw_labels):,} rows for {len(ids):,} "
-            "test texts; add an id column."
-        )
-    return raw_labels
-
-
-def _extract_raw_labels(
-    table: pd.DataFrame, labels: Sequence[str], columns: Columns, threshold: float | None
-) -> tuple[pd.Series, list[str]]:
+def _find_label_column(table: pd.DataFrame, labels: Sequence[str], columns: Columns) -> str:
     headers = list(table.columns)
-    label_by_header = {
-        name: label
-        for name, label in zip(headers, match_spellings(headers, labels), strict=True)
-        if label
-    }
-    if len(label_by_header) > 1:
-        return _decode_one_hot(table[list(label_by_header)].rename(columns=label_by_header)), list(
-            label_by_header
-        )
-
-    candidates = [
-        name for name in headers if normalise_column_name(name) not in get_conventional_names("id")
-    ] or headers
-    for conventional_names in [
-        {normalise_column_name(columns.label or "")},
-        *CONVENTIONAL_NAMES["label"],
-    ]:
-        if name_matches := [
-            name for name in candidates if normalise_column_name(name) in conventional_names
-        ]:
-            candidates = name_matches
-            break
+    id_headers = select_headers(headers, [get_conventional_names("id")])
+    candidates = [name for name in headers if name not in id_headers] or headers
+    name_sets = [{normalise_column_name(columns.label or "")}, *CONVENTIONAL_NAMES["label"]]
     # Labels such as 0 and 1 also occur in numeric ids, so choose the column with most matches.
-    match_counts = {
-        name: sum(map(bool, match_spellings(clean_cells(table[name]), labels)))
-        for name in candidates
-    }
-    name = max(reversed(candidates), key=match_counts.__getitem__)
-    raw_labels = clean_cells(table[name])
-    if threshold is not None and not raw_labels.isin([POSITIVE_LABEL, NEGATIVE_LABEL, ""]).all():
-        raw_labels = binarise_labels(
-            raw_labels, threshold, f"The column {name!r} of the answers file"
-        )
-    return raw_labels, [name]
+    return max(
+        reversed(select_headers(candidates, name_sets) or candidates),
+        key=lambda name: sum(map(bool, match_spellings(clean_cells(table[name]), labels))),
+    )
 
 
 def _decode_one_hot(table: pd.DataFrame) -> pd.Series:
@@ -169,9 +137,7 @@ def _align_labels_by_id(
     file_names = ids.str.replace(r"^.*/", "", regex=True)
     stems = file_names.str.replace(r"\.[A-Za-z]\w*$", "", regex=True)
     id_variants = [ids, *(variant for variant in (file_names, stems) if variant.is_unique)]
-    id_columns = [
-        name for name in id_columns if normalise_column_name(name) in get_conventional_names("id")
-    ] or id_columns
+    id_columns = select_headers(id_columns, [get_conventional_names("id")]) or id_columns
     pairs = [(clean_cells(table[name]), variant) for name in id_columns for variant in id_variants]
     keys, test_keys = max(pairs, key=lambda pair: pair[1].isin(pair[0]).sum())
     if not test_keys.isin(keys).any():

@@ -10,7 +10,7 @@ from typing import cast
 import pandas as pd
 
 from author_id.errors import UserError, format_names
-from author_id.io.entries import TABLE_SUFFIXES, Directory, File
+from author_id.io.entries import Directory, File
 from author_id.io.extraction import EXTRACTORS
 from author_id.io.layouts.splits import is_ground_truth
 from author_id.io.options import InputOptions
@@ -21,13 +21,13 @@ from author_id.io.tables.columns import find_configured_column
 from author_id.text.running_heads import SENTENCE_ENDS
 
 _FILE_HEADERS = frozenset({"file", "filename", "filepath", "path", "textfile"})
-_SUFFIXES = (*EXTRACTORS, *TABLE_SUFFIXES, ".txt", ".md", ".gz", ".zip")
+DOCUMENT_SUFFIXES = (*EXTRACTORS, ".txt", ".md")
 # Longer cells with spaces are prose, not the titles of files that are missing.
 _MAX_TITLE_LENGTH, _MAX_PATH_LENGTH = 60, 300
 _DETECTION_ROWS = 100
 
 
-class FileIndex:
+class Manifest:
     """Resolves the cells of the table `file` to the documents in `directory`.
 
     A table may come from a download, so it reads outside its directory only if `allows_outside`.
@@ -37,33 +37,30 @@ class FileIndex:
     def __init__(
         self, file: File, directory: Directory, allows_outside: bool, has_tables: bool = False
     ) -> None:
-        self.file, self._directory = file, directory
+        self.file, self.directory, self.column = file, directory, ""
         self._allows_outside, self._has_tables = allows_outside, has_tables
         # A cell may omit leading directories and the suffix.
         self._files_by_key: dict[str, list[File]] = defaultdict(list)
-        self._subdirectories: dict[str, str] = {}
         for each in (*directory.files, *directory.held_out_files):
             if each.is_document or (has_tables and each.is_table_or_archive):
                 parts = _normalise_path(each.name).split("/")
-                for start in range(len(parts)):
-                    for key in {path := "/".join(parts[start:]), posixpath.splitext(path)[0]}:
+                for path in ("/".join(parts[start:]) for start in range(len(parts))):
+                    for key in {path, posixpath.splitext(path)[0]}:
                         self._files_by_key[key].append(each)
-                    if has_tables and start:
-                        self._subdirectories["/".join(parts[:start])] = "/".join(
-                            each.name.split("/")[:start]
-                        )
 
     def find_sources(self, cell: str) -> Sequence[File | Directory]:
         key = _normalise_path(cell)
         if self.file.location and posixpath.isabs(key):
             key = posixpath.relpath(key, _normalise_path(posixpath.dirname(self.file.location)))
-        if key in self._subdirectories:
-            return [self._directory.get_subdirectory(self._subdirectories[key])]
         files = self._files_by_key.get(key, [])
+        if exact_files := [file for file in files if _normalise_path(file.name) == key]:
+            return exact_files
+        if self._has_tables and (subdirectory := self.directory.get_subdirectory(key)).files:
+            return [subdirectory]
         if not files and self._allows_outside:
             source = locate_relative_path(self.file, cell.replace("\\", "/"))
             return [source] if source and (self._has_tables or isinstance(source, File)) else []
-        return [file for file in files if _normalise_path(file.name) == key] or files
+        return files
 
     def resolve_cells(self, cells: Iterable[str]) -> dict[str, File | Directory]:
         """Return the one source that each of `cells` names."""
@@ -87,23 +84,14 @@ class FileIndex:
                 sources[0].record_as_input()
         return {cell: sources[0] for cell, sources in matches.items()}
 
-
-class Manifest(FileIndex):
-    """A table whose `column` names the files that contain its texts."""
-
-    def __init__(self, file: File, column: str, directory: Directory, is_configured: bool) -> None:
-        super().__init__(file, directory, allows_outside=is_configured)
-        self.column = column
-        self.held_out_names = {file.name for file in directory.held_out_files}
-
     def resolve_files(self, table: pd.DataFrame) -> list[File | None]:
         """Return the file that each row of `table` names, or None for a blank cell."""
         cells = clean_cells(table[self.column])
         return cast("list[File | None]", [*map(self.resolve_cells(filter(None, cells)).get, cells)])
 
 
-def is_file_name(cell: str) -> bool:
-    return len(cell) <= _MAX_PATH_LENGTH and "\n" not in cell and cell.lower().endswith(_SUFFIXES)
+def is_file_name(cell: str, suffixes: tuple[str, ...] = DOCUMENT_SUFFIXES) -> bool:
+    return len(cell) <= _MAX_PATH_LENGTH and "\n" not in cell and cell.lower().endswith(suffixes)
 
 
 def is_prose(cell: str) -> bool:
@@ -118,11 +106,10 @@ def find_manifest(
     if options.file is False or table.empty:
         return None
     # The test table may contain its texts, although the training table is a manifest.
-    is_configured = options.file and (options.trained_on is None or options.file in table)
-    if is_configured and (
-        column := find_configured_column(table, options, "file", file.display_path)
-    ):
-        return Manifest(file, column, directory or locate_parent(file), is_configured=True)
+    if options.file and (options.trained_on is None or options.file in table):
+        manifest = Manifest(file, directory or locate_parent(file), allows_outside=True)
+        manifest.column = str(find_configured_column(table, options, "file", file.display_path))
+        return manifest
     cells = {str(name): clean_cells(table[name].head(_DETECTION_ROWS)) for name in table if name}
     cells = {name: values[values != ""] for name, values in cells.items() if (values != "").any()}
     path_columns = [name for name in cells if all(map(is_file_name, cells[name]))]
@@ -139,11 +126,12 @@ def find_manifest(
     candidates = path_columns + [
         name
         for name in cells
-        if directory or not has_prose or normalise_column_name(name) in _FILE_HEADERS
+        if ((directory or not has_prose) and cells[name].is_unique)
+        or normalise_column_name(name) in _FILE_HEADERS
     ]
     if not candidates:
         return None
-    manifest = Manifest(file, "", directory or locate_parent(file), is_configured=False)
+    manifest = Manifest(file, directory or locate_parent(file), allows_outside=False)
     match_counts = {
         name: sum(bool(manifest.find_sources(cell)) for cell in cells[name]) for name in candidates
     }

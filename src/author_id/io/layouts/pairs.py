@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import PurePath
 
 import pandas as pd
 
@@ -12,15 +12,16 @@ from author_id.corpus.labels import merge_spellings
 from author_id.corpus.pairs import Pairs, as_pairs, pair_documents, parse_same
 from author_id.errors import UserError, format_names
 from author_id.io.decoding import TextReader
-from author_id.io.entries import Directory, File
+from author_id.io.entries import ARCHIVE_SUFFIXES, TABLE_SUFFIXES, Directory, File
 from author_id.io.extraction import EXTRACTORS
 from author_id.io.layouts.file_labels import has_author_names
-from author_id.io.layouts.manifests import FileIndex, is_file_name, is_prose
+from author_id.io.layouts.manifests import DOCUMENT_SUFFIXES, Manifest, is_file_name, is_prose
 from author_id.io.options import InputOptions
-from author_id.io.reading import drop_unknown_rows, get_source_columns, read_documents, read_source
+from author_id.io.reading import drop_unknown_rows, read_documents, read_source
 from author_id.io.sources import (
     locate_parent,
     locate_source,
+    locate_split,
     select_role,
     unwrap_source,
 )
@@ -31,10 +32,11 @@ from author_id.io.tables.batches import (
     merge_overflow_cells,
     read_table,
 )
-from author_id.io.tables.column_names import normalise_column_name
+from author_id.io.tables.column_names import normalise_column_name, select_headers
 from author_id.io.tables.columns import find_configured_column
 from author_id.io.tables.document_tables import join_text_columns
 from author_id.utils.diagnostics import add_notes, get_notes
+from author_id.utils.redaction import redact_location
 
 MISSING_REFERENCE = (
     "A likelihood ratio needs a reference: texts by at least three other authors in the same "
@@ -43,7 +45,7 @@ MISSING_REFERENCE = (
 )
 
 _SIDES = ("known", "questioned")
-_OPTIONAL_COLUMNS = {"id": "id", "author": "author", "knownauthor": "known_author", "same": "same"}
+_SUFFIXES = (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES, *ARCHIVE_SUFFIXES)
 _RELATIVE_PATH = re.compile(r"[\w.-]*[a-z][\w.-]*[/\\]\S*", re.IGNORECASE)
 _PAN_FILE = re.compile(r"(?:.*/)?(?P<side>known\d*|unknown)\.txt", re.IGNORECASE)
 
@@ -62,11 +64,15 @@ def read_case(
         raise UserError("Give either the questioned texts with `known`, or `pairs` alone.")
     known_options = options.model_copy(update={"group_by": None})
     paths = [known] if isinstance(known, str) else dict.fromkeys(known)
-    sources = [locate_source(path) for path in paths]
-    names = [_get_name(source) for source in sources]
+    # A path names its author by its last part, unless another path has the same one.
+    names = [
+        re.sub(r"(\.[a-z]\w{1,6})+$", "", PurePath(redact_location(path)).name) for path in paths
+    ]
     tables = [
-        _read_known(source, name if names.count(name) == 1 else source.display_path, known_options)
-        for source, name in zip(sources, names, strict=True)
+        _read_known(
+            path, name if name and names.count(name) == 1 else redact_location(path), known_options
+        )
+        for path, name in zip(paths, names, strict=True)
     ]
     return pair_documents(concatenate_batches(tables), read_documents(questioned, options, False))
 
@@ -111,37 +117,26 @@ def list_referenced_paths(path: str, options: InputOptions) -> list[str]:
     return sorted({file.location for file in files if file.location})
 
 
-def _get_name(source: File | Directory) -> str:
-    path = PurePosixPath(source.display_path.replace("\\", "/"))
-    return (path.stem if isinstance(source, File) else path.name) or source.display_path
-
-
-def _read_known(source: File | Directory, name: str, options: InputOptions) -> pd.DataFrame:
-    """Return the texts with a `label`, which is `name` if `source` does not name its authors.
+def _read_known(path: str, name: str, options: InputOptions) -> pd.DataFrame:
+    """Return the texts with a `label`, which is `name` if `path` does not name its authors.
 
     The `author` column has the names that may identify the author in the reference.
     """
-    source = select_role(source, "train", options)
+    source = locate_split(path, "train", options)
+    aliases = [name, PurePath(source.display_path).parent.name]
+    if isinstance(source, Directory):
+        prefixes = {
+            re.split("/" if "/" in file.name else "_| - ", file.name)[0]
+            for file in source.documents
+        }
+        aliases = [name, *prefixes] if len(prefixes) == 1 else [name]
+        is_nested = len(prefixes) > 1 and all("/" in file.name for file in source.documents)
+        has_labels = is_nested or options.label_pattern or has_author_names(source.documents)
+        source = replace(source, has_labels=bool(has_labels))
     documents = read_source(source, options, "optional")
     if not documents["text"].str.strip().any():
         raise UserError(f"The known input {source.display_path} has no text; name one that has.")
-    aliases = [name, PurePosixPath(source.display_path).parent.name]
-    has_labels = "label" in documents
-    if isinstance(source, Directory) and not get_source_columns(documents):
-        prefixes = {re.split("_| - ", file.name)[0] for file in source.documents}
-        aliases = [name, *prefixes] if len(prefixes) == 1 else [name]
-        has_labels &= bool(
-            options.label_pattern
-            or has_author_names(source.documents)
-            or (
-                all("/" in file.name for file in source.documents)
-                and documents["label"].nunique() > 1
-            )
-        )
-    if not has_labels or not documents["label"].str.strip().any():
-        documents.attrs["notes"] = [
-            note for note in get_notes(documents) if "labels from" not in note
-        ]
+    if "label" not in documents or not documents["label"].any():
         return documents.assign(label=name, author="/".join(aliases))
     documents = drop_unknown_rows(documents, options)
     labels = merge_spellings(documents["label"])[0]
@@ -170,24 +165,21 @@ def _get_table_options(options: InputOptions) -> InputOptions:
 
 
 def _read_pair_columns(file: File, options: InputOptions) -> pd.DataFrame:
+    path = file.display_path
     # A stray separator cannot be assigned to one of two text columns, so none may overflow.
-    table = merge_overflow_cells(
-        read_table(file, _get_table_options(options)), [], file.display_path
-    )
-    keys = [*map(normalise_column_name, table.columns)]
+    table = merge_overflow_cells(read_table(file, _get_table_options(options)), [], path)
     columns = {}
-    for key, name in ({side: side for side in _SIDES} | _OPTIONAL_COLUMNS).items():
-        if (count := keys.count(key)) > 1 or (not count and key in _SIDES):
+    for name in (*_SIDES, "id", "author", "known_author", "same"):
+        headers = select_headers(list(table.columns), [{normalise_column_name(name)}])
+        if len(headers) > 1 or (not headers and name in _SIDES):
             raise UserError(
-                f"{file.display_path} has {count} columns named {name!r} (its columns are "
+                f"{path} has {len(headers)} columns named {name!r} (its columns are "
                 f"{format_names(table)}); a table of pairs needs one `known` and one `questioned`."
             )
-        if key in _SIDES:
-            columns[name] = join_text_columns(
-                table, [table.columns[keys.index(key)]], file.display_path
-            )
-        elif count:
-            columns[name] = clean_cells(table.iloc[:, keys.index(key)])
+        if name in _SIDES:
+            columns[name] = join_text_columns(table, headers, path)
+        elif headers:
+            columns[name] = clean_cells(table[headers[0]])
     if header := find_configured_column(table, options, "group_by", file.display_path):
         columns["series"] = clean_cells(table[header])
     pairs = add_notes(pd.DataFrame(columns), *get_notes(table))
@@ -199,12 +191,12 @@ def _resolve_cells(
 ) -> dict[str, File | Directory]:
     """Return the source of each cell that is a path. Once one is, every cell but prose must be."""
     cells = dict.fromkeys(cell for side in _SIDES for cell in table[side] if cell)
-    names = [cell for cell in cells if is_file_name(cell) or not is_prose(cell)]
+    names = [cell for cell in cells if is_file_name(cell, _SUFFIXES) or not is_prose(cell)]
     if not names or options.file is False:
         return {}
-    index = FileIndex(file, locate_parent(file), bool(options.file), has_tables=True)
+    index = Manifest(file, locate_parent(file), bool(options.file), has_tables=True)
     has_paths = any(
-        is_file_name(name) or _RELATIVE_PATH.fullmatch(name) or index.find_sources(name)
+        is_file_name(name, _SUFFIXES) or _RELATIVE_PATH.fullmatch(name) or index.find_sources(name)
         for name in names
     )
     return index.resolve_cells(names) if has_paths else {}
@@ -216,12 +208,7 @@ def _read_pair_table(file: File, options: InputOptions) -> Pairs:
     table = _read_pair_columns(file, options)
     if table.empty:
         raise UserError(f"{file.display_path} has a header but no pairs; add rows.")
-    cell_options = InputOptions(
-        encoding=options.encoding,
-        text=options.text,
-        lines=options.lines,
-        with_sources=options.with_sources,
-    )
+    cell_options = options.model_copy(update=dict.fromkeys(("file", "group_by", "id", "sheet")))
     documents = {
         cell: read_source(
             select_role(unwrap_source(source), "train", cell_options), cell_options, "ignored"
@@ -235,35 +222,24 @@ def _read_pair_table(file: File, options: InputOptions) -> Pairs:
                 f"The `questioned` cell {cell!r} in {file.display_path} names {len(texts[cell]):,} "
                 "texts; give each questioned text its own row."
             )
-    table = table.assign(
-        known=[texts.get(cell, [cell]) for cell in table["known"]],
-        questioned=[texts.get(cell, [cell])[0] for cell in table["questioned"]],
-    )
-    return _build_pairs(
-        table, list(documents.values()), file, f"The column `same` of {file.display_path}"
-    )
+    known = pd.Series([texts.get(cell, [cell]) for cell in table["known"]], table.index)
+    questioned = [texts.get(cell, [cell])[0] for cell in table["questioned"]]
+    # A cell that is a text comes from the table itself.
+    cells = pd.DataFrame({"text": [*table["known"], *table["questioned"]]})
+    cells = cells.assign(source=file.display_path, sha256=file.compute_sha256())
+    all_documents = concatenate_batches([*documents.values(), add_notes(cells, *get_notes(table))])
+    subject = f"The column `same` of {file.display_path}"
+    return _build_pairs(table.assign(known=known, questioned=questioned), all_documents, subject)
 
 
-def _build_pairs(
-    table: pd.DataFrame, documents: list[pd.DataFrame], file: File | None, same_subject: str
-) -> Pairs:
-    """Convert `table`, whose texts are from `documents`, or else are the cells of `file`."""
+def _build_pairs(table: pd.DataFrame, documents: pd.DataFrame, same_subject: str) -> Pairs:
+    """Convert `table` to pairs, with the sources and notes that its texts have in `documents`."""
     pairs = as_pairs(table)
-    if "same" in table and table["same"].str.strip().any():
+    if "same" in table and table["same"].any():
         pairs.table["same"] = parse_same(table["same"], same_subject)
-    default = (file.display_path, file.compute_sha256()) if file else ("", "")
-    origins = {
-        text.strip(): (source, sha256)
-        for each in documents
-        if "sha256" in each
-        for text, source, sha256 in zip(each["text"], each["source"], each["sha256"], strict=True)
-    }
-    sources, hashes = zip(
-        *(origins.get(text, default) for text in pairs.documents["text"]), strict=True
-    )
-    notes = dict.fromkeys(note for each in (table, *documents) for note in get_notes(each))
-    texts = pairs.documents.assign(source=sources, sha256=hashes)
-    return replace(pairs, documents=add_notes(texts, *notes))
+    sources = documents.filter(["source", "sha256"]).groupby(documents["text"].str.strip()).first()
+    texts = pairs.documents.join(sources, on="text")
+    return replace(pairs, documents=add_notes(texts, *dict.fromkeys(get_notes(documents))))
 
 
 def _read_pan_problems(directory: Directory, options: InputOptions) -> Pairs:
@@ -289,9 +265,7 @@ def _read_pan_problems(directory: Directory, options: InputOptions) -> Pairs:
         (name or "1", known, unknown[0], truth.get(name, ""))
         for name, (known, unknown) in problems.items()
     ]
-    return _build_pairs(
-        pd.DataFrame(rows, columns=["id", *_SIDES, "same"]), [documents], None, subject
-    )
+    return _build_pairs(pd.DataFrame(rows, columns=["id", *_SIDES, "same"]), documents, subject)
 
 
 def _read_pan_truth(directory: Directory, options: InputOptions) -> dict[str, str]:

@@ -91,6 +91,7 @@ def iter_table_documents(
             continue
         files = table.manifest.resolve_files(batch)
         rows["file"] = pd.array([file.name if file else "" for file in files], dtype="str")
+        held_out_names = [file.name for file in table.manifest.directory.held_out_files]
         for documents in iter_file_batches(rows, files, options, batch_rows, display_path, False):
-            is_held_out = documents["file"].isin(table.manifest.held_out_names)
+            is_held_out = documents["file"].isin(held_out_names)
             yield documents[~is_held_out].reset_index(drop=True)

@@ -11,8 +11,8 @@ import pandas as pd
 
 from author_id.errors import UserError
 from author_id.io.entries import Directory, File, build_directory
-from author_id.io.extraction import EXTRACTORS
 from author_id.io.layouts.file_labels import has_author_names
+from author_id.io.layouts.manifests import DOCUMENT_SUFFIXES
 from author_id.io.layouts.splits import is_ground_truth
 from author_id.io.options import InputOptions
 from author_id.io.sources import locate_source, select_role, unwrap_source
@@ -29,10 +29,10 @@ _PARQUET_PART = re.compile(r"/|part|\d-of-\d|\d{5}|^\d+\.|[0-9a-f]{32}")
 def expand_paths(paths: Paths) -> list[Location | File]:
     """Return `paths` as a list, with each local glob replaced by its matches, if it has any."""
     expanded: list[Location | File] = []
-    for path in paths if isinstance(paths, list | tuple) else [paths]:
-        is_pattern = isinstance(path, str) and not os.path.lexists(path)
-        matches = glob.glob(os.path.expanduser(path), recursive=True) if is_pattern else []  # noqa: PTH111, PTH207
-        expanded += sorted(matches) or [path]
+    for path in [paths] if isinstance(paths, str | os.PathLike | File) else paths:
+        is_glob = isinstance(path, str) and not os.path.lexists(path)
+        pattern = os.path.expanduser(str(path))  # noqa: PTH111
+        expanded += (is_glob and sorted(glob.glob(pattern, recursive=True))) or [path]  # noqa: PTH207
     return list(dict.fromkeys(expanded))
 
 
@@ -96,6 +96,6 @@ def merge_documents(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _is_corpus_part(source: File | Directory) -> bool:
     if isinstance(source, File):
-        return source.suffix in (*EXTRACTORS, ".txt", ".md")
+        return source.suffix in DOCUMENT_SUFFIXES
     is_flat = not any("/" in file.name or file.is_table for file in source.files)
     return is_flat and not has_author_names(source.documents)

@@ -9,7 +9,6 @@ from itertools import chain
 import pandas as pd
 
 from author_id.corpus import limits
-from author_id.corpus.limits import make_length_error
 from author_id.errors import UserError
 from author_id.io.decoding import TextReader
 from author_id.io.entries import (
@@ -26,17 +25,15 @@ from author_id.io.tables.column_names import get_conventional_names, normalise_c
 from author_id.io.tables.csv import Dialect, read_rows, sniff_dialect
 from author_id.io.tables.formulas import unescape_formulas
 from author_id.io.tables.grids import OVERFLOW_COLUMN, iter_grid_batches
-from author_id.io.tables.headers import HEAD_ROWS, Row, collect_known_names
+from author_id.io.tables.headers import Row, collect_known_names
 from author_id.io.tables.json_tables import iter_json_batches
-from author_id.io.tables.xlsx import read_sheet_rows
-from author_id.text.running_heads import SENTENCE_ENDS
+from author_id.io.tables.xlsx import iter_sheet_batches
 from author_id.utils.diagnostics import add_notes, get_notes
 
 _FASTTEXT_LINE = re.compile(r"^__label__|\s__label__\S+$")
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+|$)")
 # Surrounds a table that was pasted from Markdown.
 _CODE_FENCE = "```"
-_MAX_WRAP_WIDTH = 120
 _HEAD_CHARACTERS = 1_000_000
 # Rows as Python lists use several times the memory of the resulting DataFrame.
 _MAX_BATCH_ROWS = 100_000
@@ -57,29 +54,21 @@ def iter_table_batches(
     allow_plain_text: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """Yield at least one batch; raise `PlainTextError` if `allow_plain_text` and it is no table."""
+    batch_rows = min(batch_rows, _MAX_BATCH_ROWS)
     with translate_read_errors(file.display_path):
-        yield from _iter_batches(file, options, min(batch_rows, _MAX_BATCH_ROWS), allow_plain_text)
+        if isinstance(file, Directory) or file.suffix in PARQUET_SUFFIXES:
+            from author_id.io.tables.parquet import iter_parquet_batches
 
-
-def _iter_batches(
-    file: File | Directory, options: InputOptions, batch_rows: int, allow_plain_text: bool
-) -> Iterator[pd.DataFrame]:
-    if isinstance(file, Directory) or file.suffix in PARQUET_SUFFIXES:
-        from author_id.io.tables.parquet import iter_parquet_batches
-
-        yield from iter_parquet_batches(file, batch_rows)
-    elif file.suffix in UNSUPPORTED_SUFFIXES:
-        raise UserError(
-            f"{file.display_path} has the unsupported format {file.suffix}; save or unpack it "
-            "as plain text, DOCX, CSV, xlsx, JSON Lines or Parquet."
-        )
-    elif file.suffix in (".xlsx", ".xlsm"):
-        rows, notes = read_sheet_rows(file, options)
-        for batch in iter_grid_batches(rows, options, batch_rows, file.display_path, None):
-            yield add_notes(batch, *notes)
-            notes = []
-    else:
-        yield from _iter_text_batches(file, options, batch_rows, allow_plain_text)
+            yield from iter_parquet_batches(file, batch_rows)
+        elif file.suffix in UNSUPPORTED_SUFFIXES:
+            raise UserError(
+                f"{file.display_path} has the unsupported format {file.suffix}; save or unpack it "
+                "as plain text, DOCX, CSV, xlsx, JSON Lines or Parquet."
+            )
+        elif file.suffix in (".xlsx", ".xlsm"):
+            yield from iter_sheet_batches(file, options, batch_rows)
+        else:
+            yield from _iter_text_batches(file, options, batch_rows, allow_plain_text)
 
 
 def read_table(file: File, options: InputOptions) -> pd.DataFrame:
@@ -159,7 +148,9 @@ def _iter_text_batches(
     else:
         dialect = sniff_dialect(head, is_complete, options)
         if allow_plain_text and not file.is_table and not _is_table(dialect, head, options):
-            raise _read_plain_text(lines, reader, options)
+            # The reader of this text reports one that is over the limit.
+            text = "".join(_take_lines(lines, limits.MAX_TEXT_CHARACTERS + 1))
+            raise PlainTextError(file.display_path, text, reader.get_notes())
         rows = read_rows(lines, dialect, file.display_path)
         batches = iter_grid_batches(rows, options, batch_rows, file.display_path, dialect.separator)
     encoding_notes: list[str] = []
@@ -175,32 +166,6 @@ def _parse_fasttext_line(line: str) -> Row:
     labels = _FASTTEXT_LABEL.findall(line)
     label = json.dumps(labels, ensure_ascii=False) if len(labels) > 1 else "".join(labels)
     return [label, _FASTTEXT_LABEL.sub("", line)]
-
-
-def _read_plain_text(
-    lines: Iterator[str], reader: TextReader, options: InputOptions
-) -> PlainTextError:
-    text = "".join(_take_lines(lines, limits.MAX_TEXT_CHARACTERS + 1))
-    if len(text) > limits.MAX_TEXT_CHARACTERS + 1:
-        raise make_length_error(reader.file.display_path)
-    notes = reader.get_notes()
-    if options.lines is None and not text.lstrip().startswith("<") and _is_list_of_texts(text):
-        notes.append(
-            f"{reader.file.display_path} was read as one text; if each line is a text, "
-            "set input.lines=true."
-        )
-    return PlainTextError(reader.file.display_path, text, notes)
-
-
-def _is_list_of_texts(text: str) -> bool:
-    """Return False for prose, which has blank lines or is wrapped in the middle of sentences."""
-    lines = [line.strip() for line in text.strip().split("\n", HEAD_ROWS)[:HEAD_ROWS]]
-    lengths = sorted(map(len, lines))
-    width = lengths[len(lines) * 9 // 10]
-    is_wrapped = 0.8 * width < lengths[len(lines) // 2] <= _MAX_WRAP_WIDTH and 2 * sum(
-        line.endswith(SENTENCE_ENDS) for line in lines
-    ) < len(lines)
-    return len(lines) > 2 and 10 * lines.count("") < len(lines) and not is_wrapped
 
 
 def _take_lines(lines: Iterator[str], character_budget: int) -> list[str]:

@@ -39,6 +39,19 @@ def get_conventional_names(role: str) -> set[str]:
     return set().union(*CONVENTIONAL_NAMES[role])
 
 
+def select_headers(headers: list[str], name_sets: list[set[str]]) -> list[str]:
+    """Return the `headers` that are in the first of `name_sets` to contain any."""
+    for names in name_sets:
+        # A duplicate header carries its position as a suffix, as in "text (3)".
+        if matches := [
+            header
+            for header in headers
+            if normalise_column_name(header.partition(" (")[0]) in names
+        ]:
+            return matches
+    return []
+
+
 def generate_column_name(index: int) -> str:
     """Return the name of the headerless column at zero-based `index`."""
     return f"column {index + 1}"

@@ -11,6 +11,7 @@ from author_id.io.tables.column_names import (
     get_conventional_names,
     is_generated_name,
     normalise_column_name,
+    select_headers,
 )
 
 _NUMBER_OR_DATE_PATTERN = r"[-+\d.,:/ TZ]*"
@@ -127,11 +128,14 @@ class _ColumnFinder:
             "label", lambda name: normalise_column_name(name) not in passthrough_names
         )
         if len(names) > 1 and labelled:
-            raise self._make_ambiguity_error("label", names)
+            return self._claim_only_candidate("label", names)
         return self._claim_column(next(iter(names), None))
 
     def can_be_id(self, name: str) -> bool:
-        return normalise_column_name(name) == "id" or self._is_key(name) or self._is_file_name(name)
+        key = normalise_column_name(name)
+        return key == "id" or (
+            self._is_key(name) if key == "document" else self.table[name].is_unique
+        )
 
     def has_repeated_values(self, name: str) -> bool:
         return 1 < self.table[name].nunique() < len(self.table)
@@ -139,8 +143,7 @@ class _ColumnFinder:
     def find_text(self) -> str:
         name_matches = self._match_conventional_names("text")
         if len(name_matches) == 1 and normalise_column_name(name_matches[0]) == "text":
-            self._claim_column(name_matches[0])
-            return name_matches[0]
+            return self._claim_only_candidate("text", name_matches)
         lengths = {name: self._estimate_prose_length(name) for name in self.unclaimed}
         max_length = max(lengths.values(), default=0)
         long_columns = [
@@ -153,12 +156,7 @@ class _ColumnFinder:
         )
         if not candidates and len(self.headers) == 1:
             candidates = self.unclaimed[:]
-        if len(candidates) > 1:
-            raise self._make_ambiguity_error("text", candidates)
-        if not candidates:
-            raise self._make_missing_column_error("text")
-        self._claim_column(candidates[0])
-        return candidates[0]
+        return self._claim_only_candidate("text", candidates)
 
     def find_label(self, fallback: str | None) -> str:
         candidates = [name for name in self.unclaimed if self._is_categorical(name)]
@@ -169,22 +167,13 @@ class _ColumnFinder:
             cells = self.table[self.unclaimed[0]]
             if cells.nunique() < len(cells) or not cells.str.contains(r"\d").all():
                 candidates = self.unclaimed[:]
-        if len(candidates) > 1:
-            raise self._make_ambiguity_error("label", candidates)
-        if not candidates:
-            raise self._make_missing_column_error("label")
-        self._claim_column(candidates[0])
-        return candidates[0]
+        return self._claim_only_candidate("label", candidates)
 
     def find_id(self) -> str | None:
         if self.options.id is False:
             # Duplicate training ids do not invalidate unique test ids, which a submission needs.
-            unique_id_columns = (
-                self._match_conventional_names("id", self._is_key)
-                if self.training_columns.headers
-                else []
-            )
-            return self._claim_column(next(iter(unique_id_columns), None))
+            names = self._match_conventional_names("id", self._is_key)
+            return self._claim_column(names[0]) if names and self.training_columns.headers else None
         training_headers = {*map(normalise_column_name, self.training_columns.headers)}
         for name in self.unclaimed:
             if normalise_column_name(name) in training_headers and not is_generated_name(name):
@@ -214,17 +203,8 @@ class _ColumnFinder:
     def _match_conventional_names(
         self, role: str, predicate: Callable[[str], bool] = bool
     ) -> list[str]:
-        for conventional_names in CONVENTIONAL_NAMES[role]:
-            # A duplicate header carries its position as a suffix, as in "text (3)".
-            names = [
-                name
-                for name in self.unclaimed
-                if normalise_column_name(name.partition(" (")[0]) in conventional_names
-                and predicate(name)
-            ]
-            if names:
-                return names
-        return []
+        candidates = select_headers(self.unclaimed, [get_conventional_names(role)])
+        return select_headers([*filter(predicate, candidates)], CONVENTIONAL_NAMES[role])
 
     def _claim_column(self, name: str | None) -> str | None:
         if name in self.unclaimed:
@@ -282,19 +262,17 @@ class _ColumnFinder:
         digits = self.table[name].head(20).str.extract(r"(\d{1,15})\s*$", expand=False)
         return len(digits) > 2 and bool((pd.to_numeric(digits).diff().iloc[1:] == 1).all())
 
-    def _is_file_name(self, name: str) -> bool:
-        cells = self.table[name]
-        return normalise_column_name(name) != "document" and cells.is_unique
-
-    def _make_ambiguity_error(self, role: str, names: list[str]) -> UserError:
-        join_hint = f", or several as {'+'.join(names[:2])}" if role == "text" else ""
-        return UserError(
-            f"In {self.display_path}, the {role} could be any of the columns "
-            f"{format_names(names)}; name one with input.{role}{join_hint}."
-        )
-
-    def _make_missing_column_error(self, role: str) -> UserError:
-        return UserError(
-            f"No {role} column was found in {self.display_path}, which has "
-            f"{format_names(self.headers)}; add one, or name it with input.{role}."
-        )
+    def _claim_only_candidate(self, role: str, names: list[str]) -> str:
+        if not names:
+            raise UserError(
+                f"No {role} column was found in {self.display_path}, which has "
+                f"{format_names(self.headers)}; add one, or name it with input.{role}."
+            )
+        if len(names) > 1:
+            join_hint = f", or several as {'+'.join(names[:2])}" if role == "text" else ""
+            raise UserError(
+                f"In {self.display_path}, the {role} could be any of the columns "
+                f"{format_names(names)}; name one with input.{role}{join_hint}."
+            )
+        self._claim_column(names[0])
+        return names[0]

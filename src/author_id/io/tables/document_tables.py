@@ -50,18 +50,12 @@ def build_documents(
     }
 
     if columns.label and label_mode != "ignored":
-        output_columns["label"] = clean_cells(table[columns.label])
+        output_columns["label"] = convert_labels(
+            table[columns.label], options.threshold, display_path
+        )
         if options.threshold is None and label_mode == "required":
             reject_multiple_labels(output_columns["label"], display_path)
-        is_binarised = (
-            label_mode == "optional"
-            and output_columns["label"].isin([POSITIVE_LABEL, NEGATIVE_LABEL, ""]).all()
-        )
-        if options.threshold is not None and not is_binarised:
-            subject = f"The column {columns.label!r} of {display_path}"
-            output_columns["label"] = binarise_labels(
-                output_columns["label"], options.threshold, subject
-            )
+        if options.threshold is not None:
             notes.append(
                 f"The label is {POSITIVE_LABEL!r} where {columns.label!r} reaches "
                 f"{options.threshold:,g}, else {NEGATIVE_LABEL!r}."
@@ -72,9 +66,8 @@ def build_documents(
     if columns.fold:
         output_columns["fold"] = clean_cells(table[columns.fold])
     if label_mode != "required" and options.group_by:
-        series = clean_cells(
-            table[find_configured_column(table, options, "group_by", display_path)]
-        )
+        header = find_configured_column(table, options, "group_by", display_path)
+        series = clean_cells(table[header])
         output_columns["series"] = series.mask(series == "", "document " + ids)
     for name in _select_passthrough_columns(columns, options, label_mode):
         if name in table:
@@ -84,6 +77,14 @@ def build_documents(
     documents = pd.DataFrame(output_columns)
     documents.attrs = {"notes": notes, "columns": columns.model_dump()}
     return documents
+
+
+def convert_labels(cells: pd.Series, threshold: float | None, display_path: str) -> pd.Series:
+    """Return `cells` as labels; numbers become yes or no if there is a `threshold`."""
+    labels = clean_cells(cells)
+    if threshold is None or labels.isin([POSITIVE_LABEL, NEGATIVE_LABEL, ""]).all():
+        return labels
+    return binarise_labels(labels, threshold, f"The column {cells.name!r} of {display_path}")
 
 
 def join_text_columns(table: pd.DataFrame, names: list[str], display_path: str) -> pd.Series:

@@ -1,12 +1,13 @@
 """Read the rows of an Excel workbook as the strings that its cells display."""
 
 import datetime
-import io
 import re
 import warnings
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
+
+import pandas as pd
 
 from author_id.corpus import limits
 from author_id.errors import UserError, format_names
@@ -15,31 +16,33 @@ from author_id.io.entries import File
 from author_id.io.options import InputOptions
 from author_id.io.tables.cells import NON_TEXT_PREFIX
 from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
+from author_id.io.tables.grids import iter_grid_batches
 from author_id.io.tables.headers import HEAD_ROWS, Row, count_filled_cells, count_known_names
+from author_id.utils.diagnostics import add_notes
 
 _ZERO_PADDED = re.compile(r"0+")
 _LINE_END = re.compile(r"(?:_x000D_|\r)\n?")
 
 
-def read_sheet_rows(file: File, options: InputOptions) -> tuple[Iterator[Row], list[str]]:
-    """Return the rows of the sheet with the table, and a note that names the sheet."""
-    workbook = _load_workbook(file, data_only=False)
-    sheet = _select_sheet(workbook.worksheets, options, file)
-    notes = (
-        [f"{file.display_path}: read the sheet {sheet.title!r}."]
-        if len(workbook.worksheets) > 1
-        else []
+def iter_sheet_batches(
+    file: File, options: InputOptions, batch_rows: int
+) -> Iterator[pd.DataFrame]:
+    """Yield the sheet that contains the table, with a note that names it."""
+    sheets = _load_workbook(file, data_only=False).worksheets
+    sheet = _select_sheet(sheets, options, file)
+    notes = [f"{file.display_path}: read the sheet {sheet.title!r}."] if len(sheets) > 1 else []
+    batches = iter_grid_batches(
+        _iter_rows(sheet, file), options, batch_rows, file.display_path, None
     )
-    return _iter_rows(sheet, file), notes
+    yield add_notes(next(batches), *notes)
+    yield from batches
 
 
 def _load_workbook(file: File, data_only: bool) -> Any:
     import openpyxl
 
-    stream = open_zip(file).fp
-    assert isinstance(stream, io.BytesIO)
     with warnings.catch_warnings(action="ignore"):
-        return openpyxl.load_workbook(stream, read_only=True, data_only=data_only)
+        return openpyxl.load_workbook(open_zip(file).fp, read_only=True, data_only=data_only)
 
 
 def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
@@ -61,18 +64,15 @@ def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
     text_headers = get_conventional_names("text") | {
         *map(normalise_column_name, options.get_expected_headers())
     }
-    text_sheets = [
-        sheet
-        for sheet in head_rows
-        if any(count_known_names(row, text_headers) for row in head_rows[sheet])
-    ]
-    table_sheets = [
-        sheet
-        for sheet in head_rows
-        if sum(count_filled_cells(row) > 1 for row in head_rows[sheet]) > 2
-    ]
-    text_table_sheets = [sheet for sheet in text_sheets if sheet in table_sheets]
-    candidates = text_table_sheets or text_sheets or table_sheets or list(head_rows) or sheets[:1]
+    # A sheet ranks by having a conventional header, and then by having several columns.
+    ranks = {
+        sheet: (
+            any(count_known_names(row, text_headers) for row in head),
+            sum(count_filled_cells(row) > 1 for row in head) > 2,
+        )
+        for sheet, head in head_rows.items()
+    }
+    candidates = [sheet for sheet in ranks if ranks[sheet] == max(ranks.values())] or sheets[:1]
     if len(candidates) != 1:
         titles = format_names(sheet.title for sheet in candidates)
         raise UserError(

@@ -9,7 +9,6 @@ from author_id.corpus.validation import validate_unique_ids
 from author_id.io.layouts.ground_truth import (
     describe_sample_mismatch,
     extract_ground_truth,
-    make_empty_ground_truth,
     match_training_labels,
 )
 from author_id.io.options import Columns, InputOptions
@@ -43,10 +42,8 @@ def collect_ground_truth(
         return extract_ground_truth(
             raw_ground_truth, raw_test["document"], labels, columns, threshold
         )
-    return (
-        match_training_labels(raw_test, labels)
-        if "label" in raw_test
-        else make_empty_ground_truth()
+    return match_training_labels(
+        raw_test if "label" in raw_test else raw_test.assign(label=""), labels
     )
 
 

@@ -36,7 +36,7 @@ def compare_extraction() -> None:
         "lxml: parse and itertext": lambda: [
             "".join(etree.parse(file.location).getroot().itertext()) for file in files
         ],
-        "extract_text": lambda: [list(iter_extractions(file, None)) for file in files],
+        "iter_extractions": lambda: [list(iter_extractions(file, None)) for file in files],
         "read_documents, from the directory": lambda: read_documents(directory / "tei"),
         "read_documents, from the manifest": lambda: read_documents(directory / "metadata.tsv"),
     }

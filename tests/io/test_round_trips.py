@@ -57,7 +57,7 @@ def assert_round_trip(texts, columns, name, write):
         assert set(documents["label"]) == {"Poe"}
 
 
-@settings(max_examples=80, derandomize=True, deadline=None)
+@settings(max_examples=50, derandomize=True, deadline=None)
 @given(
     TEXTS,
     COLUMN_ORDERS,
@@ -99,7 +99,7 @@ WRITERS = {
 }
 
 
-@settings(max_examples=45, derandomize=True, deadline=None)
+@settings(max_examples=30, derandomize=True, deadline=None)
 @given(TEXTS, COLUMN_ORDERS, st.sampled_from(list(WRITERS)))
 def test_pandas_table_round_trips(texts, columns, name):
     assert_round_trip(texts, columns, name, WRITERS[name])

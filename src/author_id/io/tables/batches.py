@@ -25,9 +25,10 @@ from author_id.io.tables.column_names import get_conventional_names, normalise_c
 from author_id.io.tables.csv import Dialect, read_rows, sniff_dialect
 from author_id.io.tables.formulas import unescape_formulas
 from author_id.io.tables.grids import OVERFLOW_COLUMN, iter_grid_batches
-from author_id.io.tables.headers import Row, collect_known_names
+from author_id.io.tables.headers import HEAD_ROWS, Row, collect_known_names
 from author_id.io.tables.json_tables import iter_json_batches
 from author_id.io.tables.xlsx import iter_sheet_batches
+from author_id.text.running_heads import SENTENCE_ENDS
 from author_id.utils.diagnostics import add_notes, get_notes
 
 _FASTTEXT_LINE = re.compile(r"^__label__|\s__label__\S+$")
@@ -150,7 +151,13 @@ def _iter_text_batches(
         if allow_plain_text and not file.is_table and not _is_table(dialect, head, options):
             # The reader of this text reports one that is over the limit.
             text = "".join(_take_lines(lines, limits.MAX_TEXT_CHARACTERS + 1))
-            raise PlainTextError(file.display_path, text, reader.get_notes())
+            notes = reader.get_notes()
+            if options.lines is None and _is_list_of_sentences(head[:HEAD_ROWS]):
+                notes.append(
+                    f"{file.display_path} was read as one text; if each line is a text, set "
+                    "input.lines=true."
+                )
+            raise PlainTextError(file.display_path, text, notes)
         rows = read_rows(lines, dialect, file.display_path)
         batches = iter_grid_batches(rows, options, batch_rows, file.display_path, dialect.separator)
     encoding_notes: list[str] = []
@@ -166,6 +173,13 @@ def _parse_fasttext_line(line: str) -> Row:
     labels = _FASTTEXT_LABEL.findall(line)
     label = json.dumps(labels, ensure_ascii=False) if len(labels) > 1 else "".join(labels)
     return [label, _FASTTEXT_LABEL.sub("", line)]
+
+
+def _is_list_of_sentences(lines: list[str]) -> bool:
+    """Return False for prose, which has blank lines or is wrapped in the middle of sentences."""
+    return len(lines) > 2 and sum(
+        line.strip().endswith(SENTENCE_ENDS) for line in lines
+    ) > 0.6 * len(lines)
 
 
 def _take_lines(lines: Iterator[str], character_budget: int) -> list[str]:

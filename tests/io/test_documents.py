@@ -192,7 +192,7 @@ def test_left_out_text_is_counted_and_large_losses_are_named():
     assert "extracted 3 words, and left out 4" in counts
     assert empty.endswith("no text: 'c.txt'.") and reduced.endswith("extraction: 'a.html'.")
     assert get_removals(documents).drop(columns="reason").to_numpy().tolist() == [
-        ["a.html", 20, 28]
+        ["a.html", 21, 28]
     ]
 
 

@@ -137,15 +137,15 @@ def _report_losses(
     kept_word_count = omitted_word_count = 0
     empty_ids, reduced_ids, removals = [], [], []
     for document, (text, full_text, *_) in zip(documents["document"], extractions, strict=True):
-        words, all_words = (text.split(), full_text.split()) if full_text else ([], [])
-        kept_word_count += len(words)
-        omitted_word_count += max(len(all_words) - len(words), 0)
-        kept_length = len(" ".join(words))
-        omitted_length = len(" ".join(all_words)) - kept_length
+        word_count = len(text.split()) if full_text else 0
+        difference = max(len(full_text.split()) - word_count, 0)
+        kept_word_count += word_count
+        omitted_word_count += difference
+        omitted_length = len(full_text) - len(text) if difference else 0
         removals.append({_REMOVAL_REASON: omitted_length})
         if not text or text.isspace():
             empty_ids.append(document)
-        elif omitted_length > kept_length:
+        elif omitted_length > len(text):
             reduced_ids.append(document)
     if omitted_word_count:
         note = (

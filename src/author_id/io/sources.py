@@ -8,6 +8,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from author_id.corpus import limits
 from author_id.errors import UserError
@@ -171,13 +172,19 @@ def _resolve_local(path: str, local_path: Path) -> File | Directory:
         if size < 0 and not local_path.exists():
             raise FileNotFoundError
         location = local_path.as_posix() if size >= 0 else None
-        return File(local_path.name, path, size, partial(open, local_path, "rb"), location)
+        return File(local_path.name, path, size, partial(_open_local, local_path), location)
     prefix = path.rstrip("/")
     files = [
-        File(name, f"{prefix}/{name}", entry.stat().st_size, partial(open, entry, "rb"), entry.path)
+        File(
+            name, f"{prefix}/{name}", entry.stat().st_size, partial(_open_local, entry), entry.path
+        )
         for name, entry in walk_directory(str(local_path), "", {local_path.resolve()})
     ]
     return build_directory(path, files)
+
+
+def _open_local(path: Location) -> IO[bytes]:
+    return Path(path).open("rb")
 
 
 def walk_directory(

@@ -67,13 +67,13 @@ def find_elements(root: Element, *names: str) -> list[Element]:
 
 def clear_elements(elements: Iterable[Element]) -> str:
     """Empty the `elements`, retaining the text after each, and return the text that they had."""
-    texts = []
+    words = []
     for element in elements:
-        texts.append("".join(element.itertext()))
+        words += "".join(element.itertext()).split()
         element.clear(keep_tail=True)
         # An empty element must not end a paragraph.
         element.tag = "cleared"
-    return " ".join(texts)
+    return " ".join(words)
 
 
 def set_text(root: Element, text: str, *names: str) -> None:

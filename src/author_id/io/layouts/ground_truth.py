@@ -111,7 +111,7 @@ def _find_label_column(table: pd.DataFrame, labels: Sequence[str], columns: Colu
     # Labels such as 0 and 1 also occur in numeric ids, so choose the column with most matches.
     return max(
         reversed(select_headers(candidates, name_sets) or candidates),
-        key=lambda name: sum(map(bool, match_spellings(clean_cells(table[name]), labels))),
+        key=lambda name: sum(map(bool, match_spellings(clean_cells(table[str(name)]), labels))),
     )
 
 

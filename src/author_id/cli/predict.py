@@ -45,10 +45,9 @@ def predict(
     from author_id.io.output.formats import OutputFormat
     from author_id.io.output.writing import write_table
     from author_id.runs.execution.cluster import use_cluster
-    from author_id.runs.execution.dask_client import connect_to_scheduler
     from author_id.runs.execution.prediction import iter_prediction_tables
 
-    with use_cluster(connect_to_scheduler(scheduler)) if scheduler else nullcontext():
+    with use_cluster(scheduler) if scheduler else nullcontext():
         tables = iter_prediction_tables(pipeline, batches, open_set)
         if escape_formulas and OutputFormat.from_location(output).is_delimited:
             tables = _report_escaped_ids(tables)

@@ -35,7 +35,7 @@ def evaluate(
     from author_id.report import evaluation
 
     # With --model, --data-dir says only where --against is.
-    overrides = {"data_dir": None} if against and selection["model"] else {}
+    overrides: dict[str, Any] = {"data_dir": None} if against and selection["model"] else {}
     model, _, run_id = inputs.load_selected_model(**selection | overrides)
     input_options = inputs.get_input_options(model, params, encoding)
     if input_options.group_by:

@@ -77,7 +77,7 @@ def _get_key(storage: str) -> Hashable:
     """Return a value that identifies a file or directory, or None for a missing local one."""
     if is_remote(storage):
         filesystem, path = get_filesystem(storage)
-        return type(filesystem), PurePath(path.strip("/"))
+        return filesystem.protocol, PurePath(path.strip("/"))
     with suppress(OSError, ValueError):
         return (status := os.stat(storage)).st_dev, status.st_ino  # noqa: PTH116
     return None
@@ -91,7 +91,7 @@ def _list_output_keys(location: str) -> list[Hashable]:
         return []
     paths = [file := PurePath(path), *file.parents]
     if is_remote(storage):
-        return [(type(filesystem), each.relative_to(each.anchor)) for each in paths]
+        return [(filesystem.protocol, each.relative_to(each.anchor)) for each in paths]
     return [_get_key(str(each)) for each in paths]
 
 

@@ -115,9 +115,7 @@ class _RemoteReader(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         with translate_remote_errors():
-            data = self._stream.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+            return int(self._stream.readinto(buffer))
 
     def readall(self) -> bytes:
         with translate_remote_errors():

@@ -118,7 +118,7 @@ def test_error_analysis_of_calibrated_model():
     passages = pd.DataFrame({"text": ["x" * n for n in lengths]})
     tables = tabulate_errors(logits, targets, passages)
 
-    counts = plots.build_confusion_matrix(tables["confusion"])[1]
+    counts = plots.build_confusion_matrix(tables["confusion"], "count")
     np.testing.assert_array_equal(counts, confusion_matrix(y, logits.argmax(axis=1)))
     curve, by_length = tables["calibration"], tables["accuracy_by_length"]
     assert curve["count"].sum() == by_length["count"].sum() == 6000

@@ -7,8 +7,7 @@ from rich.text import Text
 
 from author_id.evidence.explanation import Explanation
 from author_id.evidence.rolling import RollingAttribution
-from author_id.report.answers import format_author
-from author_id.report.formatting import format_percent
+from author_id.report.answers import format_author, format_percent
 from author_id.utils.escaping import escape_control_characters
 
 # Background colours in the xterm 256-colour palette, from weak to strong.

@@ -121,18 +121,11 @@ def compute_rolling_attribution(
     if len(ranges) > 1:
         label_indices = path[[indices.start for indices in ranges]]
         decisions = decide_ranges(ranges)._replace(label_indices=label_indices)
-    labels = decisions.get_predicted_labels(pipeline.labels)
-    spans = [
-        AttributedSpan(
-            label,
-            float(confidence),
-            **locate_range(indices),
-            opening_words=" ".join(texts[indices.start].split()[:_OPENING_WORD_COUNT])[
-                :_MAX_OPENING_LENGTH
-            ],
-        )
-        for indices, label, confidence in zip(ranges, labels, decisions.confidences, strict=True)
-    ]
+    labels, spans = decisions.get_predicted_labels(pipeline.labels), []
+    for indices, label, confidence in zip(ranges, labels, decisions.confidences, strict=True):
+        opening = " ".join(texts[indices.start].split()[:_OPENING_WORD_COUNT])[:_MAX_OPENING_LENGTH]
+        location = locate_range(indices)
+        spans.append(AttributedSpan(label, float(confidence), **location, opening_words=opening))
     shares, unknown = window_decisions.probabilities, window_decisions.unknown_probabilities
     table = pd.DataFrame(map(locate_range, windows))
     table = table.join(pd.DataFrame(shares, columns=pipeline.labels).add_prefix("p_"))

@@ -26,25 +26,14 @@ class Segments:
 
     def __init__(self, pipeline: FittedPipeline, document: pd.DataFrame) -> None:
         self.pipeline = pipeline
-        cutters = [
-            name
-            for name in pipeline.plan.cleaners
-            if isinstance(pipeline.fitted[name], PassageCutter)
-        ]
-        self._dataset = (
-            get_output_dataset(pipeline.plan, cutters[-1], TEST) if cutters else "documents_test"
-        )
-        self.passages = passages = pipeline.clean_documents(document, until=self._dataset)
-        passage_segments = [
-            split_text(text, round(len(text) / _TARGET_SEGMENT_LENGTH))
-            if len(text) > _MAX_SEGMENT_LENGTH
-            else [text]
-            for text in passages["text"]
-        ]
-        self.texts = [text for segments in passage_segments for text in segments]
-        self.rows = passages.iloc[
-            np.repeat(np.arange(len(passage_segments)), [*map(len, passage_segments)])
-        ].assign(text=self.texts)
+        self._dataset = "documents_test"
+        for name in pipeline.plan.cleaners:
+            if isinstance(pipeline.fitted[name], PassageCutter):
+                self._dataset = get_output_dataset(pipeline.plan, name, TEST)
+        self.passages = pipeline.clean_documents(document, until=self._dataset)
+        rows = self.passages.assign(text=[*map(_split_passage, self.passages["text"])])
+        self.rows = rows.explode("text").astype({"text": "str"})
+        self.texts: list[str] = self.rows["text"].tolist()
 
     def score_members(self, rows: pd.DataFrame) -> Scores:
         """Return each member's scores for `rows`: passages or segments, with any texts."""
@@ -60,3 +49,8 @@ class Segments:
         """Return the log odds of the first label of `pair` against the second, for each row."""
         logits = self.pipeline.ensemble.compute_adjusted_logits(self.score_members(rows), rows)
         return logits[:, pair[0]] - logits[:, pair[1]]
+
+
+def _split_passage(text: str) -> list[str]:
+    is_long = len(text) > _MAX_SEGMENT_LENGTH
+    return split_text(text, round(len(text) / _TARGET_SEGMENT_LENGTH)) if is_long else [text]

@@ -1,6 +1,6 @@
 """The rolling attribution of texts as tables. A text that is too short for it has no rows."""
 
-from dataclasses import astuple, fields
+from dataclasses import asdict, fields
 
 import pandas as pd
 
@@ -21,10 +21,9 @@ def build_series_table(explanations: list[Explanation]) -> pd.DataFrame:
 def build_span_table(explanations: list[Explanation]) -> pd.DataFrame:
     """Return a row for each span by one author."""
     rows = [
-        (explanation.document, *astuple(span))
+        {"id": explanation.document, **asdict(span)}
         for explanation in explanations
         if explanation.rolling
         for span in explanation.rolling.spans
     ]
-    columns = ["id", *(field.name for field in fields(AttributedSpan))]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=["id", *(field.name for field in fields(AttributedSpan))])

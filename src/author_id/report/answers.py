@@ -7,7 +7,6 @@ import pandas as pd
 
 from author_id.attribution.decisions import ANOTHER_LANGUAGE, EMPTY, TOO_SHORT
 from author_id.attribution.open_set import UNKNOWN
-from author_id.report.formatting import format_percent
 
 SOMEONE_ELSE, OTHER_CANDIDATES = "someone else", "other candidates"
 REASON_DESCRIPTIONS = {
@@ -74,6 +73,13 @@ class Answer(NamedTuple):
             return self.format_headline()
         rows = self.list_probabilities()
         return ", ".join(f"{name} {format_percent(probability)}" for name, probability in rows)
+
+
+def format_percent(proportion: float) -> str:
+    """Format `proportion` as a percentage that is never rounded to 0% or 100%."""
+    if 0 < proportion < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < proportion < 1 else f"{proportion:.1%}"
 
 
 def format_author(label: str) -> str:

@@ -128,18 +128,13 @@ class Chart:
             figure = Figure(size, _PIXELS_PER_INCH, layout=None if self.margins else "constrained")
             if self.margins:
                 left, right, top, bottom = self.margins
-                figure.subplots_adjust(
-                    left / self.width,
-                    bottom / self.height,
-                    1 - right / self.width,
-                    1 - top / self.height,
-                )
+                corners = np.array([(left, bottom), (self.width - right, self.height - top)])
+                figure.subplots_adjust(*(corners / figure.bbox.size).flat)
             self.draw(axes := figure.add_subplot())
-            points = []
+            points: list[Any] = []
             for collection in axes.collections:
-                points += zip(
-                    collection.get_urls(), np.asarray(collection.get_offsets()), strict=False
-                )
+                offsets = np.asarray(collection.get_offsets())
+                points += zip(collection.get_urls(), offsets, strict=False)
                 collection.set_urls([None])
             figure.savefig(stream := io.BytesIO(), **save_options)
         tooltips = (_format_tooltip(axes, text, point) for text, point in points if text)

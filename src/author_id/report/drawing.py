@@ -90,9 +90,10 @@ def scatter_groups(
     names, group_indices = np.unique(np.array(groups, object), return_inverse=True)
     style_indices, artists = group_indices % (len(COLOURS) * len(_MARKERS)), []
     for index in np.unique(style_indices).tolist():
-        rows = np.flatnonzero(style_indices == index)
+        rows = np.flatnonzero(style_indices == index).tolist()
         artist = axes.scatter(
-            *points[rows].T,
+            points[rows, 0],
+            points[rows, 1],
             s=56 if len(points) <= 150 else 30,
             color=get_colour(index),
             marker=_MARKERS[index // len(COLOURS)],
@@ -116,23 +117,18 @@ def label_points(
     axes.autoscale_view()
     centres = axes.transData.transform(obstacles)
     half_sizes = np.full_like(centres, _POINT_RADIUS - 1)
-    lower_left, upper_right = axes.bbox.get_points()
     labels = shorten_labels(name.removesuffix(".txt") for name in names)
     for point, name in zip(points, labels, strict=True):
         half_size = np.array([cell_len(name) * _CHARACTER_WIDTH, _POINT_FONT_SIZE + 2]) / 2
         for direction in _LABEL_DIRECTIONS:
             centre = axes.transData.transform(point) + direction * (half_size + _POINT_RADIUS + 1)
-            is_inside = np.all(
-                (lower_left < centre - half_size) & (centre + half_size < upper_right)
-            )
+            is_inside = all(axes.bbox.contains(*centre + sign * half_size) for sign in (-1, 1))
             if is_inside and not (abs(centres - centre) < half_sizes + half_size).all(axis=1).any():
                 # The width is an estimate, so the text is anchored at the side next to its point.
                 anchor = centre - direction * (half_size[0], 0)
                 x, y = axes.transData.inverted().transform(anchor)
                 alignment = ("center", "left", "right")[direction[0]]
                 axes.text(x, y, name, size=_POINT_FONT_SIZE, ha=alignment, va="center")
-                centres, half_sizes = (
-                    np.vstack([centres, centre]),
-                    np.vstack([half_sizes, half_size]),
-                )
+                centres = np.vstack([centres, centre])
+                half_sizes = np.vstack([half_sizes, half_size])
                 break

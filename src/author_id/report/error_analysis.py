@@ -31,9 +31,9 @@ def analyse_errors(
         )
         by_length = _compute_run_accuracy(predictions, y, lengths)
     else:
-        lengths = np.bincount(predictions.document_indices, lengths)
-        edges = np.quantile(lengths, np.arange(1, _MAX_BIN_COUNT) / _MAX_BIN_COUNT)
-        rows = outcomes["texts"].assign(characters=lengths)
+        text_lengths = np.bincount(predictions.document_indices, lengths)
+        rows = outcomes["texts"].assign(characters=text_lengths)
+        edges = np.quantile(text_lengths, np.arange(1, _MAX_BIN_COUNT) / _MAX_BIN_COUNT)
         by_length = _compute_binned_accuracy(rows, "characters", edges).assign(unit="texts")
     calibration = [
         _compute_binned_accuracy(rows, "confidence", _CONFIDENCE_EDGES).assign(unit=unit)

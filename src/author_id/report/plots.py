@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from author_id.report import drawing
-from author_id.report.answers import Answer
+from author_id.report.answers import Answer, format_percent
 from author_id.report.charts import INK_COLOUR, Chart
-from author_id.report.formatting import format_percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,38 +77,35 @@ def build_map_chart(table: pd.DataFrame, test_texts: pd.DataFrame | None = None)
             f"{row['id']}: {Answer.from_row(row).format_line()}"
             for row in test_texts.to_dict("records")
         ]
-        crosses = axes.scatter(*test_points.T, c=INK_COLOUR, marker="x", urls=tooltips)
+        crosses = axes.scatter(*test_points.T, color=INK_COLOUR, marker="x", urls=tooltips)
         drawing.add_legend(axes, [crosses, *legend.values()], ["Test text", *legend])
         drawing.label_points(axes, test_points, ids.tolist(), np.vstack([points, test_points]))
 
     return Chart("Map of the texts", draw, 1070, 440)
 
 
-def build_confusion_matrix(table: pd.DataFrame) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """Return the `MAX_MATRIX_LABELS` most confused labels, their counts and row proportions."""
+def build_confusion_matrix(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Return `column` by true and predicted label, for the `MAX_MATRIX_LABELS` most confused."""
     errors = table[table["label"] != table["predicted"]].sort_values("count", ascending=False)
     ranked_labels = [*errors[["label", "predicted"]].to_numpy().ravel(), *table["label"]]
-    labels = pd.Index(sorted(list(dict.fromkeys(ranked_labels))[:MAX_MATRIX_LABELS]))
-    rows, columns = (labels.get_indexer(pd.Index(table[name])) for name in ("label", "predicted"))
-    # An omitted label has index -1: an extra row and column, which are then dropped.
-    counts, proportions = np.zeros((2, len(labels) + 1, len(labels) + 1))
-    counts[rows, columns], proportions[rows, columns] = table["count"], table["share"]
-    return labels.tolist(), counts[:-1, :-1].astype(int), proportions[:-1, :-1]
+    labels = sorted(list(dict.fromkeys(ranked_labels))[:MAX_MATRIX_LABELS])
+    matrix = table.pivot(index="label", columns="predicted", values=column)
+    return matrix.reindex(index=labels, columns=labels).fillna(0)
 
 
 def _build_confusion_chart(table: pd.DataFrame) -> Chart:
-    labels, _, proportions = build_confusion_matrix(table)
+    proportions = build_confusion_matrix(table, "share")
 
     def draw(axes: Axes) -> None:
         image = axes.imshow(proportions, cmap="Blues", vmin=0, vmax=1)
         axes.figure.colorbar(image, format="{x:.0%}", shrink=0.6)
-        names = drawing.shorten_labels(labels)
+        names = drawing.shorten_labels(proportions.index)
         axes.set_xticks(range(len(names)), names, rotation=90)
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel="Predicted label", ylabel="True label")
         axes.grid(False)
 
-    size = 400 + 14 * len(labels)
+    size = 400 + 14 * len(proportions)
     return Chart("Confusion matrix", draw, size + 80, size, margins=None)
 
 

@@ -18,7 +18,7 @@ def convert_to_records(
 ) -> list[dict[str, Any]]:
     """Return each row of a prediction `table`, with its `p_<label>` columns nested."""
     # One conversion is several times faster than indexing each column of a one-row table.
-    values = table.to_numpy(object, na_value=None).T.tolist()
+    values = table.to_numpy(object, na_value=None).T.tolist()  # type: ignore[arg-type]
     columns = dict(zip(table.columns.tolist(), values, strict=True))
     rows = zip(*[columns.pop(f"p_{label}") for label in labels], strict=True)
     columns["probabilities"] = [dict(zip(labels, row, strict=True)) for row in rows]

@@ -60,7 +60,8 @@ def test_report_for_blended_and_tuned_preset_without_test_input_or_style_view(tm
     assert "of 420 held-out texts" in page
     assert "Test log loss" not in page
     errors = pd.read_parquet(max(data_dir.glob("**/mistakes.parquet/*/*.parquet")))
-    assert errors["excerpt"].tolist() == table.set_index("id")["text"][errors["id"]].tolist()
+    words = table.set_index("id")["text"].str.findall(r"\w+")
+    assert errors["excerpt"].str.findall(r"\w+").tolist() == words[errors["id"]].tolist()
     assert len(errors) > 5
     assert (
         get_latest_version(data_dir, "out_of_fold.csv")

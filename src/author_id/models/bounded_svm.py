@@ -1,6 +1,6 @@
 """A member for evidence that is real but easy to change, such as typography and letter case."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import PositiveFloat
@@ -40,13 +40,26 @@ class BoundedSVM(LinearSVM):
             return None
         return "its input is constant, as when the other models read typography in full"
 
+    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        super().fit(X, y, groups)
+        return self._centre_margins(X)
+
     def fit_cross_scores(
         self, X: Any, y: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None
     ) -> np.ndarray:
-        return self._bound_margins(super().fit_cross_scores(X, y, folds, groups))
+        margins = super().fit_cross_scores(X, y, folds, groups)
+        self._centre_margins(X)
+        for in_fold in folds == np.unique(folds)[:, None]:
+            margins[in_fold] -= margins[in_fold].mean(axis=0)
+        return self._bound_margins(margins)
 
     def scores(self, X: Any) -> np.ndarray:
         return self._bound_margins(super().scores(X))
+
+    def _centre_margins(self, X: Any) -> Self:
+        """Remove each label's mean margin, which holds its prior and most of the solver's error."""
+        self.bias_ = -(X.mean(axis=0) @ self.weights_).astype(np.float32)
+        return self
 
     def _bound_margins(self, margins: np.ndarray) -> np.ndarray:
         # Measured from the mean, all the likely labels would be at the bound and so tie.

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from author_id import Attributor
+from author_id.configuration import Configuration
 from benchmarks.arguments import parse_names
 from benchmarks.corpora import Split, load_split
 from benchmarks.message_splits import load_messages, split_messages
@@ -80,8 +81,10 @@ def cross_passage_lengths() -> Iterator[Crossing]:
 def cross_label_counts() -> Iterator[Crossing]:
     blogs = load_messages("blogs").assign(text=lambda table: table["text"].str[:700])
     labels, post_indices = blogs["label"].unique(), blogs.groupby("label").cumcount()
-    names = "content_lm function_lm stub_lm ngram_bayes ngram_svm punctuation_svm character_kernel"
-    limits = {f"models.{name}.most_labels": LOWERED_LABEL_LIMIT for name in names.split()}
+    names = [
+        name for name, spec in Configuration(env="base").plan.models.items() if spec.most_labels
+    ]
+    limits = {f"models.{name}.most_labels": LOWERED_LABEL_LIMIT for name in names}
     for count, params in ((100, None), (LOWERED_LABEL_LIMIT, limits)):
         is_known = blogs["label"].isin(labels[:count])
         # A new label needs two texts.

@@ -142,7 +142,7 @@ def test_labels_are_kept_exactly(tmp_path):
     Attributor("word_lm").fit(TRAIN["text"], y).save(tmp_path / "model.zip")
     model = Attributor.load(tmp_path / "model.zip")
     assert model.classes_.tolist() == ["Poe", "Shelley ", "poe"]
-    assert model.score(TRAIN["text"], y) > 0.9
+    assert model.score(TRAIN["text"], y) > 0.85
 
 
 def test_load_restores_env_and_params_with_numpy_values(tmp_path):

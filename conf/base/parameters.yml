@@ -173,6 +173,7 @@ models:
     class: author_id.models.bounded_svm.BoundedSVM
     input: surface_tfidf
     args: {max_log_odds: 1.5}
+    most_labels: 500
   common_ridge:
     class: author_id.models.ridge.CommonRidge
     input: ngram_tfidf

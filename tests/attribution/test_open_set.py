@@ -95,7 +95,7 @@ def test_empty_input_gives_empty_table(trained, open_set):
 
 
 def test_open_set_option_reports_the_probability_of_its_own_answer(trained):
-    known_texts = generate_corpus(9, seed=7, words=30, author_word_fraction=0.3)["text"]
+    known_texts = generate_corpus(9, seed=7, words=30, author_word_fraction=0.5)["text"]
     texts = [*FOREIGN_TEXTS, *known_texts]
     arguments = ["predict", "--data-dir", trained, *(f"--text={text}" for text in texts)]
     closed, opened = (

@@ -147,7 +147,7 @@ def test_one_versus_one_svc_scores_each_label(label_count):
 
 def run_on_table(table, directory, **params):
     table.to_csv(directory / "train.csv", index=False)
-    params["options"] = {"to_outputs": ["metrics", "training_predictions"]}
+    params.setdefault("options", {"to_outputs": ["metrics", "training_predictions"]})
     run_kedro(train=directory / "train.csv", data_dir=directory, preset="word_lm", **params)
     metrics = json.loads(get_latest_version(directory, "metrics.json").read_text())
     rows = pd.read_parquet(get_latest_version(directory, "training_predictions.parquet"))
@@ -171,7 +171,7 @@ def test_metrics_equal_those_of_scikit_learn_on_the_training_predictions(tmp_pat
 
 def test_label_that_is_never_predicted_is_reported(tmp_path, capsys):
     table = TRAIN.assign(author=np.where(TRAIN.index % 25 == 0, "rare", "frequent"))
-    metrics, _ = run_on_table(table, tmp_path)
+    metrics, _ = run_on_table(table, tmp_path, options={})
     assert metrics["never_predicted"] == ["rare"]
     assert "never predicts 'rare'" in capsys.readouterr().out
 

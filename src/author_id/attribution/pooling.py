@@ -89,15 +89,15 @@ def pool_passages(
     if weights is None:
         weights = _compute_weights(passage_counts, correlation)
     if len(documents) == len(document_indices):
-        passage_probabilities = probabilities = _compute_probabilities(logits, overwrite_logits)
+        passage_probabilities = probabilities = compute_probabilities(logits, overwrite_logits)
     else:
         rows = np.flatnonzero(passage_counts > 1)
         split_documents, split_indices = np.unique(document_indices[rows], return_inverse=True)
         evidence = (logits[rows] - np.log(prior)) * weights[rows, None]
-        passage_probabilities = _compute_probabilities(logits, overwrite_logits)
+        passage_probabilities = compute_probabilities(logits, overwrite_logits)
         # A document of one passage keeps that passage's probabilities.
         probabilities = passage_probabilities[np.unique(document_indices, return_index=True)[1]]
-        probabilities[split_documents] = _compute_probabilities(
+        probabilities[split_documents] = compute_probabilities(
             _sum_by_document(evidence, split_indices) + np.log(prior)
         )
     return Predictions(
@@ -156,7 +156,7 @@ def _compute_weights(counts: np.ndarray, correlation: float | np.ndarray) -> np.
     return 1 / (1 + (counts - 1) * correlation)
 
 
-def _compute_probabilities(logits: np.ndarray, overwrite_logits: bool = False) -> np.ndarray:
+def compute_probabilities(logits: np.ndarray, overwrite_logits: bool = False) -> np.ndarray:
     """Return the softmax of `logits`; with many labels it keeps their dtype, to save memory."""
     dtype = logits.dtype if logits.shape[1] > MAX_DENSE_LABELS else np.float64
     # Importing SciPy's softmax would add 5% to the cold start of a prediction.

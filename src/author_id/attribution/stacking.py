@@ -17,17 +17,27 @@ from author_id.attribution.calibration import (
 )
 from author_id.attribution.domain import DomainDetector
 from author_id.attribution.likelihoods import get_passage_lengths
-from author_id.attribution.pooling import Predictions, compute_series_weights, pool_passages
+from author_id.attribution.pooling import (
+    Predictions,
+    compute_probabilities,
+    compute_series_weights,
+    pool_passages,
+)
 from author_id.attribution.short_texts import ShortTextCalibration
 from author_id.attribution.training import OutOfFoldScores
 from author_id.component import Component
 from author_id.corpus.profile import get_profile
+from author_id.corpus.targets import get_label_indices
 from author_id.models.lazy_scores import LazyScores
 from author_id.models.stacker import Stacker
 from author_id.text.splitting import split_characters
 from author_id.text.views import get_texts
 from author_id.utils.allocator import return_freed_memory
 from author_id.utils.array_checks import check_state
+
+# The offsets keep their full weight unless the training rows have more information than this.
+_OFFSET_PRIOR_PRECISION = 20
+_MAX_OFFSET_ROWS = 2000
 
 
 class Ensemble(Component):
@@ -37,12 +47,14 @@ class Ensemble(Component):
         stages_: The member names and the calibration of each stage. A later stage also reads the
             logits of the previous one.
         offset_names_: The members whose bounded log odds are added to the last stage's logits.
+        offset_weight_: The factor from 0 to 1 on those log odds.
         adjustments_: The corrections for passages unlike the training ones, in order.
         alphabet_: Every character of the training passages.
         cv_metrics_: The out-of-fold metrics for documents, if they were recorded.
     """
 
     cv_metrics_: dict[str, float] | None = None
+    offset_weight_ = 1.0
 
     def fit_predict_out_of_fold(
         self,
@@ -88,6 +100,10 @@ class Ensemble(Component):
         if domain and not profile.closed_set:
             self.adjustments_.append(domain)
         values = {name: each.select_rows(rows) for name, each in scores.items()}
+        if self.offset_names_:
+            offsets = sum(values[name][:, :, 0] for name in self.offset_names_)
+            self.offset_weight_ = _fit_offset_weight(logits, offsets, stage_targets)
+            self.offset_weight_ *= max(scores[name].strength for name in self.offset_names_)
         logits = self._adjust_logits(self._add_offsets(logits, values), values, passages.iloc[rows])
         return_freed_memory()
         return pool_out_of_fold(logits, correlations, stage_targets)
@@ -108,6 +124,7 @@ class Ensemble(Component):
             channels = _concatenate_channels(logits, [X[name][:1] for name in names])
             stage.stacker_.validate_input(channels.read_rows(slice(None)))
             logits = stage.compute_logits(channels)
+        check_state(0 <= self.offset_weight_ <= 1, "an offset weight from 0 to 1")
         for name in self.offset_names_:
             check_state(X[name].shape[1:] == (len(self.labels), 1), "one offset for each label")
         for adjustment in self.adjustments_:
@@ -123,7 +140,7 @@ class Ensemble(Component):
 
     def _add_offsets(self, logits: Any, scores: Mapping[str, np.ndarray]) -> np.ndarray:
         for name in self.offset_names_:
-            logits += scores[name][:, :, 0]
+            logits += self.offset_weight_ * scores[name][:, :, 0]
         return logits
 
     def compute_adjusted_logits(
@@ -179,6 +196,16 @@ class Ensemble(Component):
         visible_characters = frozenset("".join(self.alphabet_.split()))
         letters = frozenset(filter(str.isalpha, visible_characters))
         return letters, visible_characters - letters
+
+
+def _fit_offset_weight(logits: Any, offsets: Any, targets: pd.DataFrame) -> float:
+    """Return the factor on `offsets` from one Newton step on the log loss, shrunk towards 1."""
+    rows = slice(None, None, len(targets) // _MAX_OFFSET_ROWS + 1)
+    probabilities, y = compute_probabilities(logits[rows]), get_label_indices(targets)[rows]
+    deviations = offsets[rows] - np.vecdot(probabilities, offsets[rows])[:, None]
+    gain = deviations[np.arange(len(y)), y].sum() + _OFFSET_PRIOR_PRECISION
+    curvature = np.sum(probabilities * deviations**2) + _OFFSET_PRIOR_PRECISION
+    return float(np.clip(gain / curvature, 0, 1))
 
 
 def _concatenate_channels(logits: np.ndarray | None, scores: list[np.ndarray]) -> LazyScores:

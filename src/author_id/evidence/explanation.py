@@ -28,7 +28,6 @@ class Explanation:
 
     Attributes:
         document: The id of the document or series.
-        labels: All labels of the model.
         answer: The predicted label and the distribution to show, or the reason for no answer.
         top_label: The most probable label.
         runner_up_label: The rival of `top_label`: `against`, or the second most probable label.
@@ -44,7 +43,6 @@ class Explanation:
     """
 
     document: str
-    labels: list[str]
     answer: Answer
     top_label: str
     runner_up_label: str
@@ -138,7 +136,6 @@ def explain(
         )
     return Explanation(
         document=get_answer_ids(document).iloc[0],
-        labels=pipeline.labels,
         answer=Answer(
             decisions.get_predicted_labels(pipeline.labels)[0],
             decisions.reasons[0],

@@ -12,7 +12,7 @@ SOMEONE_ELSE, OTHER_CANDIDATES = "someone else", "other candidates"
 REASON_DESCRIPTIONS = {
     EMPTY: "the text is empty",
     TOO_SHORT: "the text is too short to tell the candidates apart",
-    ANOTHER_LANGUAGE: "the text is in another language, or is not prose",
+    ANOTHER_LANGUAGE: "the text is in another language, or is nothing like the training texts",
 }
 # The lowest confidence for each description, in descending order.
 _CONFIDENCE_DESCRIPTIONS = {0.95: "Very likely", 0.8: "Likely", 0.6: "Possibly", 0.0: "Uncertain"}

@@ -5,7 +5,6 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
-import pandas as pd
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
@@ -14,7 +13,6 @@ from fastapi.security import HTTPBearer
 
 from author_id.corpus.limits import InputTooLargeError
 from author_id.errors import UserError
-from author_id.report.evaluation import get_table_labels
 from author_id.server import page, responses, schemas
 from author_id.server.guard import RequestGuard
 from author_id.server.service import Service
@@ -70,11 +68,7 @@ def _create_api_router(service: Service) -> APIRouter:
         """Predict the author of each text. With `Accept: text/csv`, the response is a table."""
         if request.headers.get("accept", "").startswith("text/csv"):
             return await service.predict(request, body, responses.render_predictions_csv)
-
-        def render(table: pd.DataFrame) -> Response:
-            # The current model's labels may have changed since the request started.
-            return responses.render_predictions_json(table, get_table_labels(table), body.has_ids)
-
+        render = partial(responses.render_predictions_json, has_files=body.has_ids)
         return await service.predict(request, body, render)
 
     @router.post("/explain", response_model=schemas.ExplainResponse, responses=_ERROR_RESPONSES)

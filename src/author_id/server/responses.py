@@ -9,14 +9,14 @@ from pydantic_core import to_json
 
 from author_id.evidence.explanation import Explanation
 from author_id.io.output.csv_format import format_csv
+from author_id.report.evaluation import get_table_labels
 from author_id.server.service import ExplainedRow
 from author_id.utils.diagnostics import get_notes
 
 
-def convert_to_records(
-    table: pd.DataFrame, labels: list[str], with_ids: bool
-) -> list[dict[str, Any]]:
+def convert_to_records(table: pd.DataFrame, with_ids: bool) -> list[dict[str, Any]]:
     """Return each row of a prediction `table`, with its `p_<label>` columns nested."""
+    labels = get_table_labels(table)
     # One conversion is several times faster than indexing each column of a one-row table.
     values = table.to_numpy(object, na_value=None).T.tolist()  # type: ignore[arg-type]
     columns = dict(zip(table.columns.tolist(), values, strict=True))
@@ -27,9 +27,9 @@ def convert_to_records(
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def render_predictions_json(table: pd.DataFrame, labels: list[str], has_files: bool) -> Response:
+def render_predictions_json(table: pd.DataFrame, has_files: bool) -> Response:
     notes = {"notes": get_notes(table)} if has_files else {}
-    return _render_json({"predictions": convert_to_records(table, labels, has_files), **notes})
+    return _render_json({"predictions": convert_to_records(table, has_files), **notes})
 
 
 def render_predictions_csv(table: pd.DataFrame) -> Response:
@@ -38,7 +38,7 @@ def render_predictions_csv(table: pd.DataFrame) -> Response:
 
 def render_explanations_json(rows: list[ExplainedRow], has_files: bool) -> Response:
     explanations = [
-        convert_to_records(table, explanation.labels, has_files)[0] | _convert_evidence(explanation)
+        convert_to_records(table, has_files)[0] | _convert_evidence(explanation)
         for table, explanation in rows
     ]
     return _render_json({"explanations": explanations})

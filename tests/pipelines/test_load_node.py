@@ -29,11 +29,11 @@ def run_loaded_nodes(pipeline_name, **params):
 
 def test_ensemble_nodes(corpus, trained):
     paths = {name: corpus / f"{name}.csv" for name in ("train", "test", "answers")}
-    for name in "ensemble", "predict", "phrases":
+    for name in "ensemble", "phrases":
         run_loaded_nodes(name, **paths, data_dir=trained)
 
 
-def test_grid_and_second_level_nodes(corpus, tmp_path):
+def test_grid_second_level_and_predict_nodes(corpus, tmp_path):
     model = {"class": "sklearn.naive_bayes.GaussianNB", "input": "word_bayes"}
     params = {
         "models": {"tuned": {**model, "grid": {"var_smoothing": [0.01, 0.1]}}},
@@ -43,6 +43,9 @@ def test_grid_and_second_level_nodes(corpus, tmp_path):
     }
     run_kedro(**params)
     run_loaded_nodes("ensemble", **params)
+    params |= {name: corpus / f"{name}.csv" for name in ("test", "answers")}
+    run_kedro("predict", **params)
+    run_loaded_nodes("predict", **params)
 
 
 def test_explore_nodes(corpus, tmp_path):

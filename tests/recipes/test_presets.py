@@ -28,15 +28,16 @@ SMALL_MODEL_PARAMS = {
     "features.word2vec.args.size": 32,
     "features.fasttext.args.size": 32,
     "models.text_cnn.args": {"epochs": 3, "filters": 8},
-    "models.mlp_fasttext.args": {"hidden": [16], "learning_rate": 0.03, "max_epochs": 8},
+    "models.mlp_fasttext.args": {"hidden": [16], "learning_rate": 0.03, "max_epochs": 30},
     "models.logistic_svd_tuned.grid": {"components": [4], "C": [1.0]},
     "models.xgboost_tfidf.args.n_estimators": 10,
     "models.xgboost_counts.args.n_estimators": 10,
     "models.xgboost_svd.args.n_estimators": 10,
     **{
         f"models.{name}.args": {"epochs": 1, "learning_rate": 0.02, "hidden": [16, 16]}
-        for name in ("embedding_bag", "dense_vectors", "mlp_tfidf")
+        for name in ("dense_vectors", "mlp_tfidf")
     },
+    "models.embedding_bag.args": {"epochs": 4, "learning_rate": 0.02, "hidden": [16]},
     **{
         f"models.{name}.args": {"epochs": 3, "learning_rate": 0.01, "hidden": [], "units": 8}
         for name in ("lstm", "bilstm", "gru")

@@ -60,7 +60,7 @@ def test_model_without_vectors_reports_error(trained):
     assert "has no word vectors" in invoke_cli("vectors", "sea", "--data-dir", trained).output
 
 
-def test_export_does_not_overwrite_model(data_dir):
-    model = get_latest_version(data_dir, "model.zip")
+def test_export_does_not_overwrite_model(data_dir, tmp_path):
+    model = get_latest_version(data_dir, "model.zip").copy(tmp_path / "model.bin")
     result = invoke_cli("vectors", "--model", model, "--name", "word2vec", "--output", model)
     assert "would overwrite" in result.output

@@ -18,10 +18,15 @@ from sklearn.metrics import roc_auc_score
 
 from author_id.attribution.metrics import compute_metrics, get_true_label_indices
 from author_id.attribution.pooling import pool_passages
-from author_id.attribution.priors import compute_class_prior
 from author_id.attribution.training import build_member
 from author_id.configuration import Configuration
-from author_id.corpus.targets import TrainingOptions, get_label_indices, get_labels, make_targets
+from author_id.corpus.targets import (
+    TrainingOptions,
+    compute_class_prior,
+    get_label_indices,
+    get_labels,
+    make_targets,
+)
 from author_id.errors import UserError
 from author_id.graph.specs import PASSAGES, select_inputs
 from author_id.graph.transformers import apply_transformer, fit_transformer

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 from fsspec.implementations.local import LocalFileSystem
@@ -30,8 +30,8 @@ from author_id.utils.redaction import redact_text
 _MIN_LOG_INTERVAL_SECONDS, _MAX_LOG_INTERVAL_SECONDS = 15.0, 120.0
 
 
-def print_line(text: str) -> None:
-    print(escape_control_characters(redact_text(text)), flush=True)
+def print_line(text: str, stream: TextIO | None = None) -> None:
+    print(escape_control_characters(redact_text(text)), file=stream, flush=True)
 
 
 @contextmanager
@@ -70,11 +70,7 @@ def _log_progress(display: Progress, stop_event: threading.Event) -> None:
         ]
         if task_summaries:
             elapsed = timedelta(seconds=round(time.monotonic() - start_time))
-            print(
-                escape_control_characters(f"[{elapsed}] {', '.join(task_summaries)}"),
-                file=sys.stderr,
-                flush=True,
-            )
+            print_line(f"[{elapsed}] {', '.join(task_summaries)}", sys.stderr)
 
 
 class NotePrinter:
@@ -124,20 +120,17 @@ class ConsoleHooks:
 
     @hook_impl
     def after_pipeline_run(self, pipeline: Pipeline, catalog: DataCatalog) -> None:
-        print_results(catalog, pipeline.all_outputs())
-
-
-def print_results(catalog: DataCatalog, names: set[str]) -> None:
-    for name in sorted(name for name in names if name.endswith(".tuning")):
-        _print_grid_search(name, catalog.load(name))
-    if "leaderboard" in names:
-        _print_scores(catalog.load("leaderboard"), catalog.load("metrics")["ensemble"])
-    if "report.test_texts" in names:
-        for line in format_test_texts(catalog.load("report.test_texts")):
-            print_line(line)
-    for name, title in RESULT_TITLES.items():
-        if name in names:
-            print_line(f"{title + ':':<13}{format_dataset_location(catalog[name])}")
+        names = pipeline.all_outputs()
+        for name in sorted(name for name in names if name.endswith(".tuning")):
+            _print_grid_search(name, catalog.load(name))
+        if "leaderboard" in names:
+            _print_scores(catalog.load("leaderboard"), catalog.load("metrics")["ensemble"])
+        if "report.test_texts" in names:
+            for line in format_test_texts(catalog.load("report.test_texts")):
+                print_line(line)
+        for name, title in RESULT_TITLES.items():
+            if name in names:
+                print_line(f"{title + ':':<13}{format_dataset_location(catalog[name])}")
 
 
 def format_dataset_location(dataset: Any) -> str:

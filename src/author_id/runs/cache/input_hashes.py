@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -39,8 +40,9 @@ class InputSnapshot:
         )
         return cls(redact_location(location), filesystem, path, _list_files(filesystem, path))
 
-    def compute_hash(self) -> str | None:
-        """Return the SHA-256 of a file, or a digest of a directory's file names and hashes."""
+    @cached_property
+    def content_hash(self) -> str | None:
+        """The SHA-256 of a file, or a digest of a directory's file names and hashes."""
         try:
             hashes = {name: self._hash_file(*file) for name, file in sorted(self.files.items())}
         except OSError:

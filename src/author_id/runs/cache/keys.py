@@ -13,7 +13,7 @@ from kedro.io import DataCatalog
 from kedro.io.core import VersionNotFoundError, is_parameter
 from kedro.pipeline import Node
 
-from author_id.graph.specs import FUNCTION_STEP
+from author_id.graph.functions import FunctionStep
 from author_id.runs.cache.code import (
     CodeVersion,
     Definition,
@@ -46,13 +46,6 @@ class NodeFingerprint:
     """Covers `code` and the installed libraries."""
 
 
-@dataclass(frozen=True)
-class InputFingerprint:
-    snapshots: list[InputSnapshot]
-    hashes: dict[str, str | None]
-    is_cacheable: bool
-
-
 class CacheKeyBuilder:
     """Computes node fingerprints. A dataset outside `produced_datasets` is a raw input."""
 
@@ -69,11 +62,12 @@ class CacheKeyBuilder:
         self._producers, self._produced_datasets = producers, produced_datasets
         self.packages = list_library_versions()
         self._packages_digest = compute_digest(sorted(self.packages.items()))
-        self.input_fingerprints: dict[str, InputFingerprint] = {}
+        self.raw_inputs: dict[str, list[InputSnapshot]] = {}
         self.get_fingerprint = cache(self._compute_fingerprint)
         self._get_entry = cache(self._describe_entry)
         self._get_spec_definitions = cache(self._collect_spec_definitions)
-        self._snapshot_input = cache(_snapshot_input)
+        self._get_input_hash = cache(self._hash_input)
+        self._snapshot_input = cache(InputSnapshot.from_location)
         self._inspect_function = cache(_inspect_function)
 
     def _compute_fingerprint(self, node: Node) -> NodeFingerprint:
@@ -84,15 +78,12 @@ class CacheKeyBuilder:
         for name in (*node.inputs, *node.outputs):
             if is_parameter(name):
                 value = self._load_parameter(name)
-                parts += [value, [*map(collect_argument_stamps, _iter_string_arguments(value))]]
+                parts += [value, [*map(collect_argument_stamps, _list_string_arguments(value))]]
                 continue
             definitions.add(get_definition(type(unwrap_cached_dataset(self._catalog[name]))))
             parts.append(self._get_entry(name))
             if strip_transcoding(name) not in self._produced_datasets:
-                fingerprint = self.fingerprint_input(name)
-                content_hashes.append(
-                    list(fingerprint.hashes.values()) if fingerprint.is_cacheable else None
-                )
+                content_hashes.append(self._get_input_hash(name))
         code = CodeVersion.from_definitions(definitions)
         code_digest = compute_digest(code.compute_digest(), self._packages_digest)
         is_cacheable = None not in content_hashes and code.has_source
@@ -101,7 +92,7 @@ class CacheKeyBuilder:
 
     def _collect_spec_definitions(self, node: Node) -> set[Definition]:
         """Return the code named in the node's parameters, and behind the objects that it loads."""
-        definitions = set()
+        definitions = set[Definition]()
         for name in filter(self._catalog.__contains__, node.inputs):
             producer = self._producers.get(strip_transcoding(name))
             if is_parameter(name):
@@ -134,19 +125,19 @@ class CacheKeyBuilder:
             entry["filepath"] = relative_path
         return type(dataset), entry
 
-    def fingerprint_input(self, name: str) -> InputFingerprint:
-        if name not in self.input_fingerprints:
-            locations = _get_source_locations(self._catalog[name])
-            hashed_snapshots = [self._snapshot_input(*location) for location in locations or ()]
-            hashes = {
-                snapshot.display_path: content_hash for snapshot, content_hash in hashed_snapshots
-            }
-            is_cacheable = locations is not None and None not in hashes.values()
-            is_cacheable &= not holds_objects(self._catalog[name])
-            self.input_fingerprints[name] = InputFingerprint(
-                [snapshot for snapshot, _ in hashed_snapshots], hashes, is_cacheable
-            )
-        return self.input_fingerprints[name]
+    def _hash_input(self, name: str) -> list[str | None] | None:
+        """Return the hashes of a raw input's sources, or None if they do not determine it."""
+        locations = _get_source_locations(self._catalog[name])
+        self.raw_inputs[name] = [self._snapshot_input(*location) for location in locations or ()]
+        hashes = [snapshot.content_hash for snapshot in self.raw_inputs[name]]
+        is_known = locations is not None and None not in hashes
+        return hashes if is_known and not holds_objects(self._catalog[name]) else None
+
+    def get_input_hashes(self) -> dict[str, dict[str, str | None]]:
+        return {
+            name: {snapshot.display_path: snapshot.content_hash for snapshot in snapshots}
+            for name, snapshots in self.raw_inputs.items()
+        }
 
 
 def strip_transcoding(name: str) -> str:
@@ -171,11 +162,6 @@ def _get_source_locations(dataset: Any) -> list[tuple[str, Any]] | None:
     return [(location.path, location.filesystem)] if location else None
 
 
-def _snapshot_input(path: str, filesystem: Any) -> tuple[InputSnapshot, str | None]:
-    snapshot = InputSnapshot.from_location(path, filesystem)
-    return snapshot, snapshot.compute_hash()
-
-
 def _inspect_function(function: Any) -> tuple[str | None, set[Definition]]:
     """Return the hash of a callable's name and state (None for a lambda), and its code."""
     with suppress(pickle.PicklingError, AttributeError, TypeError):
@@ -185,24 +171,21 @@ def _inspect_function(function: Any) -> tuple[str | None, set[Definition]]:
 
 def _iter_spec_definitions(value: Any) -> Iterator[Definition]:
     """Yield the `class` or `function` of each component spec nested in `value`."""
-    if isinstance(value, dict):
-        paths = [value.get("class"), value.get("function"), "function" in value and FUNCTION_STEP]
-        yield from (path.rpartition(".")[::2] for path in paths if isinstance(path, str))
-    for item in _get_children(value):
-        yield from _iter_spec_definitions(item)
+    for keys, text in _iter_strings(value):
+        if keys[-1:] in (("class",), ("function",)):
+            yield text.rpartition(".")[::2]
+        if keys[-1:] == ("function",):
+            yield get_definition(FunctionStep)
 
 
-def _iter_string_arguments(value: Any, is_argument: bool = False) -> Iterator[str]:
-    """Yield each string under an `args` or `grid` key nested in `value`."""
-    if is_argument and isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for name, item in value.items():
-            yield from _iter_string_arguments(item, is_argument or name in ("args", "grid"))
-    else:
-        for item in _get_children(value):
-            yield from _iter_string_arguments(item, is_argument)
+def _list_string_arguments(value: Any) -> list[str]:
+    return [text for keys, text in _iter_strings(value) if {"args", "grid"} & {*keys}]
 
 
-def _get_children(value: Any) -> Any:
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+def _iter_strings(value: Any, keys: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], str]]:
+    """Yield each string nested in `value`, with the keys that lead to it."""
+    if isinstance(value, str):
+        yield keys, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _iter_strings(item, (*keys, key))

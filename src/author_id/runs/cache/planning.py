@@ -139,8 +139,8 @@ class Planner:
             if name not in self._producers
         }
         if self._source_run:
-            for name, fingerprint in self.key_builder.input_fingerprints.items():
-                validate_raw_input(self._source_run, name, fingerprint.hashes)
+            for name, hashes in self.key_builder.get_input_hashes().items():
+                validate_raw_input(self._source_run, name, hashes)
         is_continuation = from_run is not None and len(self._selected) < len(self._nodes)
         if len(external_versions) == len(self._required_inputs) and not is_continuation:
             plan = self._plan_nodes(run_id, None, external_versions, forced)

@@ -72,8 +72,7 @@ class RecordingRunner(SequentialRunner):
                 *ensemble.outputs(),
                 *pipeline.outputs() - ensemble.all_outputs(),
             }
-            copies = [name for name, each in plan.reused_versions.items() if each.path]
-            copies = [name for name in copies if name in results]
+            copies = results & {name for name, each in plan.reused_versions.items() if each.path}
             self._fill_record(record, plan, planner.key_builder)
             outputs = [*copies, *(name for job in plan.jobs for name in job.node.outputs)]
             paths = [get_relative_path(store, catalog[name], record.id) for name in outputs]
@@ -81,9 +80,7 @@ class RecordingRunner(SequentialRunner):
             record.files = sorted(filter(None, paths))
             is_async = is_async_runner(self.runner)
             tasks = {job.node: NodeTask(job, record.id, store, is_async) for job in plan.jobs}
-            scheduler = Scheduler(
-                tasks, catalog, hook_manager, planner.key_builder.input_fingerprints
-            )
+            scheduler = Scheduler(tasks, catalog, hook_manager, planner.key_builder.raw_inputs)
             try:
                 with heartbeat.record_run(store, record):
                     self._execute_tasks(record, pipeline, scheduler)
@@ -121,7 +118,7 @@ class RecordingRunner(SequentialRunner):
         record.command = redact_parameters({**self.command, "runner": type(self.runner).__name__})
         record.parameters = redact_parameters(self.parameters)
         del record.parameters["plan"]
-        record.inputs = {name: each.hashes for name, each in key_builder.input_fingerprints.items()}
+        record.inputs = key_builder.get_input_hashes()
         record.code, record.packages = hash_package(), key_builder.packages
         record.continues, record.steps = plan.continued_run_id, dict(plan.reused_nodes)
         record.datasets = dict(plan.reused_versions)

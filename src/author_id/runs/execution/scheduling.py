@@ -5,7 +5,7 @@ keep a node in this process or to return its record.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,7 @@ from kedro.io import DataCatalog
 from kedro.io.core import is_parameter
 from kedro.pipeline import Node, Pipeline
 
-from author_id.runs.cache.keys import InputFingerprint
+from author_id.runs.cache.input_hashes import InputSnapshot
 from author_id.runs.execution.task import NodeTask
 from author_id.runs.execution.worker_checks import describe_installation, validate_worker_files
 from author_id.runs.execution.workers import Workers
@@ -35,7 +35,7 @@ class Scheduler:
     tasks: dict[Node, NodeTask]
     catalog: DataCatalog
     hook_manager: Any
-    raw_inputs: dict[str, InputFingerprint]
+    raw_inputs: dict[str, list[InputSnapshot]]
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -46,7 +46,8 @@ class Scheduler:
         reader_counts = Counter(name for node in self.tasks for name in node.inputs)
         sorter = TopologicalSorter(self.pipeline.node_dependencies)
         sorter.prepare()
-        ready, running = list[Node](), {}
+        ready: list[Node] = []
+        running: dict[Future[NodeRecord], tuple[Node, Callable[[], None]]] = {}
         while sorter.is_active():
             ready += sorted(sorter.get_ready())
             worker_count = workers.get_count()
@@ -78,8 +79,7 @@ class Scheduler:
         return future
 
     def _execute_locally(self, node: Node) -> NodeRecord:
-        fingerprints = filter(None, map(self.raw_inputs.get, node.inputs))
-        snapshots = [snapshot for each in fingerprints for snapshot in each.snapshots]
+        snapshots = [each for name in node.inputs for each in self.raw_inputs.get(name, ())]
         return self.tasks[node].execute(self.catalog, self.hook_manager, snapshots)
 
     def _is_remote(self, node: Node, executor: Executor | None) -> bool:

@@ -1,6 +1,7 @@
 """The stored records of runs and nodes. A dataset version is valid only if a record lists it."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from pydantic import TypeAdapter
 from author_id.errors import UserError
 
 RECORD_FORMAT = 3
-PARSE_ERRORS = (ValueError, TypeError, KeyError)
+_PARSE_ERRORS = (ValueError, TypeError, KeyError)
 
 _get_adapter = cache(TypeAdapter)
 
@@ -77,45 +78,39 @@ class RunRecord:
         return self.parameters.get("train") is None and not self.command.get("has_catalog_input")
 
 
-class UnsupportedFormatError(ValueError):
-    """A later release wrote the record. The argument is its format number."""
-
-
 @dataclass(frozen=True)
 class UnreadableRecord:
     """A record file that cannot be parsed, so its status and its files are unknown."""
 
     id: str
     display_path: str
-    later_format: int | None = None
+    problem: str = "is damaged"
+    remedy: str = "restore or delete that file"
 
     def create_error(self, context: str = "", alternative: str = "") -> UserError:
         """Return the problem, `context`, the remedy and `alternative` as one line."""
-        problem, remedy = "is damaged", "restore or delete that file"
-        if self.later_format:
-            problem = f"has format {self.later_format} (supported: 1 to {RECORD_FORMAT})"
-            remedy = "upgrade author-id"
         return UserError(
-            f"The run record {self.display_path} {problem}{context}; {remedy}{alternative}."
-        )
-
-    def create_lookup_error(self) -> UserError:
-        """Return the error for a search for the newest run that reaches this record."""
-        return self.create_error(
-            ", so the newest complete run is unknown",
-            ", or select a run from `author-id runs list` with `--run ID` (in Kedro, the "
-            "parameter `from_run=ID`)",
+            f"The run record {self.display_path} {self.problem}{context}; "
+            f"{self.remedy}{alternative}."
         )
 
 
-def parse_run_record(content: bytes) -> RunRecord:
-    """Raise one of `PARSE_ERRORS` if `content` is not a complete record of a known format."""
-    stored = {"format": 1} | json.loads(content)
-    if stored["format"] > RECORD_FORMAT:
-        raise UnsupportedFormatError(stored["format"])
-    values = {each.name: stored[each.name] for each in fields(RunRecord)}
-    return _get_adapter(RunRecord).validate_python(values)
+def parse_run_record(
+    content: bytes, run_id: str, display_path: str
+) -> RunRecord | UnreadableRecord:
+    with suppress(*_PARSE_ERRORS):
+        stored = {"format": 1} | json.loads(content)
+        if stored["format"] > RECORD_FORMAT:
+            problem = f"has format {stored['format']} (supported: 1 to {RECORD_FORMAT})"
+            return UnreadableRecord(run_id, display_path, problem, "upgrade author-id")
+        if stored["id"] == run_id:
+            values = {each.name: stored[each.name] for each in fields(RunRecord)}
+            return _get_adapter(RunRecord).validate_python(values)
+    return UnreadableRecord(run_id, display_path)
 
 
-def parse_node_record(content: bytes) -> NodeRecord:
-    return _get_adapter(NodeRecord).validate_python(json.loads(content))
+def parse_node_record(content: bytes) -> NodeRecord | None:
+    """Return None for a damaged record, so that the node is recomputed."""
+    with suppress(*_PARSE_ERRORS):
+        return _get_adapter(NodeRecord).validate_python(json.loads(content))
+    return None

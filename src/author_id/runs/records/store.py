@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from errno import EDQUOT, ENOSPC
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -61,23 +60,12 @@ class RunStore:
         """Return the record of `run_id`, or None if it has no record file."""
         for relative_path in (f"runs/{run_id}.json", f"runs/{run_id}.pruned"):
             if (content := self.read_file(relative_path)) is not None:
-                break
-        else:
-            return None
-        later_format = None
-        try:
-            record = schema.parse_run_record(content)
-        except schema.UnsupportedFormatError as error:
-            later_format = error.args[0]
-        except schema.PARSE_ERRORS:
-            pass
-        else:
-            if record.id == run_id:
-                is_pruned = relative_path.endswith(".pruned")
-                return replace(record, status="pruned") if is_pruned else record
-        return UnreadableRecord(
-            run_id, posixpath.join(self.display_path, relative_path), later_format
-        )
+                display_path = posixpath.join(self.display_path, relative_path)
+                record = schema.parse_run_record(content, run_id, display_path)
+                if isinstance(record, RunRecord) and relative_path.endswith(".pruned"):
+                    record.status = "pruned"
+                return record
+        return None
 
     def read_records(
         self, run_ids: Iterable[str] | None = None
@@ -90,7 +78,10 @@ class RunStore:
         """Yield records lazily, and raise UserError on reaching an unreadable one."""
         for record in self.read_records(run_ids):
             if isinstance(record, UnreadableRecord):
-                raise record.create_lookup_error()
+                raise record.create_error(
+                    ", so the newest complete run is unknown",
+                    ", or select a run with `--run ID` (in Kedro, the parameter `from_run=ID`)",
+                )
             yield record
 
     def iter_complete_records(self, run: object = None) -> Iterator[RunRecord]:
@@ -120,9 +111,7 @@ class RunStore:
                 "select one from `author-id runs list`."
             )
         if isinstance(matches[0], UnreadableRecord):
-            raise matches[0].create_error(
-                alternative=", or select another from `author-id runs list`"
-            )
+            raise matches[0].create_error(alternative=", or select another run")
         return matches[0]
 
     def find_latest_record(self, dataset: str, run: object = None) -> RunRecord | None:
@@ -192,11 +181,7 @@ class RunStore:
         return set(self._list_file_stems("runs/steps"))
 
     def read_node_record(self, key: str) -> NodeRecord | None:
-        """Return None for a missing or damaged node record, so that the node is recomputed."""
-        content = self.read_file(f"runs/steps/{key}.json")
-        with suppress(*schema.PARSE_ERRORS):
-            return schema.parse_node_record(content) if content else None
-        return None
+        return schema.parse_node_record(self.read_file(f"runs/steps/{key}.json") or b"")
 
     def iter_node_records(self) -> Iterator[NodeRecord]:
         return filter(None, map(self.read_node_record, self.list_node_keys()))

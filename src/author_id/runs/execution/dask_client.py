@@ -1,2 +1,0 @@
-def connect_to_scheduler(address: str) -> str:
-    return address

@@ -67,7 +67,7 @@ _FORMAT_2_DEFAULTS: dict[str, dict[str, Any]] = {
     "domain_check": {"folds_case_": False},
     "name_masker": {"masked_fraction_": 1.0},
     "normaliser": {"adds_surface_": False},
-    "ratio_calibrator": {"subjects_": None},
+    "ratio_calibrator": {"subjects_": None, "are_drawn_": False},
 }
 
 # The entry at index N converts format N + 1 to the next one.

@@ -56,7 +56,7 @@ _TOOLTIP = (
     '<foreignObject x="{left:.0f}" y="{top:.0f}" width="{width}" height="120" display="none">'
     "<p>{text}</p></foreignObject></g>"
 )
-_TOOLTIP_OFFSET = 44
+_TOOLTIP_OFFSET = 54
 _GENERATED_GROUP_ID = re.compile(r'(?<=<g) id="\w+_\d+"')
 # Matplotlib's settings are global to the process.
 _RENDER_LOCK = threading.Lock()

@@ -44,7 +44,8 @@ def use_cluster(address: str, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> Itera
     from distributed import Client, KilledWorker
 
     # Dask logs a traceback for each connection that it loses.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=timeout, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -11,7 +11,9 @@ In `messages` and `fiction`, every other author is the reference. The beats are 
 """
 
 import argparse
+from copy import deepcopy
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -111,7 +113,7 @@ def select_long_texts(documents):
 
 def run_contamination():
     for name, known_count in (("blogs", 5), ("c50", 5), ("fiction", 1)):
-        pairs, same = draw_pairs(select_long_texts(split_corpus(name)[1]), 300, known_count)
+        pairs, same = draw_pairs(select_long_texts(split_corpus(name)[1]), 200, known_count)
         for condition, contaminate in CONTAMINATIONS.items():
             X = [contaminate(known, text) for known, (text,) in pairs]
             print_result(f"{name}, {condition}", fit_verifier(name).predict_table(X), same)
@@ -123,7 +125,7 @@ def run_beats():
         is_colleague = articles["label"].isin(names.split())
         reference = articles[~is_colleague].groupby("label").head(20)
         verifier = Verifier().fit(reference["text"], reference["label"])
-        pairs, same = draw_pairs(articles[is_colleague], 240, 10)
+        pairs, same = draw_pairs(articles[is_colleague], 200, 10)
         print_result(beat, verifier.predict_table(pairs), same)
 
 
@@ -136,8 +138,8 @@ def run_genre():
 
 
 def run_series():
-    for size in (1, 5, 10):
-        pairs, same = draw_pairs(split_corpus("emails")[1], 400, 50, size)
+    for size in (5, 10):
+        pairs, same = draw_pairs(split_corpus("emails")[1], 200, 50, size)
         joined = [(known, "\n\n".join(texts)) for known, texts in pairs]
         for name, X in {"as a series": pairs, "joined by hand": joined}.items():
             print_result(f"{size} email(s) {name}", fit_verifier("emails").predict_table(X), same)
@@ -182,11 +184,14 @@ def run_speed():
     reference, others = split_corpus("blogs")
     verifier, seconds = measure_cpu_time(Verifier().fit, reference["text"], reference["label"])
     print(f"Fitting on {len(reference):,} posts: {seconds:.1f} CPU seconds.")
-    for known_count in (1, 5):
-        pairs, _ = draw_pairs(others, 10_000, known_count)
-        X = [(known, text) for known, (text,) in pairs]
-        _, seconds = measure_cpu_time(verifier.predict, X)
-        print(f"10,000 pairs with {known_count} known post(s): {seconds:.1f} CPU seconds.")
+    posts = [(known, text) for known, (text,) in draw_pairs(others, 10_000, 1)[0]]
+    suspects = others.groupby("label").head(5).groupby("label")["text"].agg(list)
+    questioned = others.groupby("label").tail(-5)["text"].sample(110, random_state=0)
+    cases = {"random posts": posts, "suspects and posts": [*product(suspects, questioned)][:10_000]}
+    for name, pairs in cases.items():
+        # A copy has none of the caches.
+        _, seconds = measure_cpu_time(deepcopy(verifier).predict, pairs)
+        print(f"{len(pairs):,} pairs of {name}: {seconds:.1f} CPU seconds.", flush=True)
 
 
 def main():

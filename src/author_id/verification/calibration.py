@@ -1,5 +1,6 @@
 """Convert method scores to likelihood ratios, using the trials at the lengths of the case."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -176,16 +177,15 @@ class Calibrator(Component):
 
     def get_model(self, lengths: Collection[int], excluded_authors: Collection[int]) -> RatioModel:
         """Return the model for (known, questioned) `lengths`, rounded to a quarter doubling."""
-        log_lengths = np.round(4 * np.log2(np.clip([*lengths], 1, self.supported_lengths_))) / 4
+        clipped = map(min, lengths, self.supported_lengths_.tolist(), strict=True)
+        log_lengths = [round(4 * math.log2(max(length, 1))) / 4 for length in clipped]
         key = (*log_lengths, *sorted(excluded_authors))
         models = vars(self).setdefault("_models", {})
         if (model := models.get(key)) is None:
             if len(models) >= _MAX_CACHED_MODELS:
                 models.clear()
-            trials = self._trials
-            if excluded_authors:
-                trials = trials[~np.isin(trials.authors, [*excluded_authors]).any(axis=1)]
-            model = models[key] = RatioModel(_select_trials(trials, log_lengths))
+            model = RatioModel(_select_trials(self._trials, log_lengths, [*excluded_authors]))
+            models[key] = model
         return model
 
     @cached_property
@@ -196,12 +196,14 @@ class Calibrator(Component):
         return Trials(*measures, self.lengths_, self.authors_, self.source_pairs_)
 
 
-def _select_trials(trials: Trials, log_lengths: np.ndarray) -> Trials:
+def _select_trials(trials: Trials, log_lengths: list[float], excluded: list[int]) -> Trials:
     """Return the trials near `log_lengths`, widening the range until both classes have enough."""
-    distances = np.maximum(*np.abs(np.log2(trials.lengths) - log_lengths).T)
+    distances = np.maximum(*np.abs(np.log2(trials.lengths.T, order="C") - np.c_[log_lengths]))
+    for authors in trials.authors.T if excluded else ():
+        distances[np.isin(authors, excluded)] = np.inf
     radius = _LENGTH_RADIUS
-    for rows in (trials.same, ~trials.same):
-        nearest = np.full(trials.source_pairs.max(initial=0) + 1, np.inf)
+    for rows in map(np.flatnonzero, (trials.same, ~trials.same)):
+        nearest = np.full(MAX_SOURCE_PAIRS + 1, np.inf)
         np.minimum.at(nearest, trials.source_pairs[rows], distances[rows])
         nearest = np.sort(nearest[nearest < np.inf])
         radius = nearest[: min(_MIN_SOURCE_PAIRS, (3 * len(nearest) + 3) // 4)].max(initial=radius)

@@ -11,6 +11,9 @@ from author_id.verification.shared_text import TEXT_SEPARATOR, TextSet, find_mat
 
 _SEGMENT_LENGTH = 2_000
 _MIN_COPY_FRACTION = 0.5
+# Texts share short runs by chance. Removing one from the shorter side ends its effect, and the
+# longer side, which is costly to featurize again, loses only runs of this many words.
+_MIN_LONG_RUN = 12
 _MAX_CACHED_SIDES = 4096
 
 
@@ -38,13 +41,16 @@ class Side:
 class Case:
     """One pair, with the reference authors that must not take part in its comparison.
 
-    `is_copy` says whether most of one side is also in the other.
+    Attributes:
+        is_copy: Whether most of one side is also in the other.
+        is_recognised: Whether only style, and no name or copied text, excludes the authors.
     """
 
     known: Side
     questioned: Side
     excluded_authors: frozenset[int]
     is_copy: bool
+    is_recognised: bool = False
 
     @property
     def lengths(self) -> tuple[int, int]:
@@ -75,7 +81,8 @@ def build_cases(
         known_hashes, questioned_hashes = (each.unique_hashes for each in text_sets)
         shared, is_copy = known_hashes[find_matches(questioned_hashes, known_hashes)], False
         for side, text_set in enumerate(text_sets if len(shared) else ()):
-            is_shared, fraction = text_set.find_runs(shared)
+            is_longer = len(text_set.hashes) > len(text_sets[1 - side].hashes)
+            is_shared, fraction = text_set.find_runs(shared, _MIN_LONG_RUN if is_longer else 0)
             is_copy |= fraction >= _MIN_COPY_FRACTION
             if is_shared.any():
                 sides[side] = Side.from_texts(*text_set.remove_runs(is_shared), max_lengths[side])

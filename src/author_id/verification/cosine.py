@@ -25,7 +25,7 @@ _MIN_NEIGHBOURS = 5
 # Keeps C invertible at `within_author` 1.
 _MIN_MEAN_WEIGHT = 0.05
 # The chance that the nearest of the background's authors is such an outlier by accident.
-_RECOGNITION_LEVEL = 0.03
+_RECOGNITION_LEVEL = 0.02
 
 type Fraction = Annotated[float, Field(ge=0, le=1)]
 

@@ -79,7 +79,10 @@ class FittedVerifier(Component):
         return Verification(pairs, [results[row] for row in sorted(results)], self.index_.labels_)
 
     def get_ratio_model(self, case: Case) -> RatioModel:
-        return self.calibrator_.get_model(case.lengths, case.excluded_authors)
+        # An author who only resembles the known one distorts the background, but not the trials.
+        return self.calibrator_.get_model(
+            case.lengths, () if case.is_recognised else case.excluded_authors
+        )
 
     def explain(self, case: Case) -> pd.DataFrame:
         """Return the feature contributions of the first method that has any."""
@@ -112,7 +115,9 @@ class FittedVerifier(Component):
                     if author < 0 or cases[row].excluded_authors:
                         results[row] = self._decide(cases[row], *measures)
                     else:
-                        recognised[row] = replace(cases[row], excluded_authors=frozenset([author]))
+                        recognised[row] = replace(
+                            cases[row], excluded_authors=frozenset([author]), is_recognised=True
+                        )
         return results | self._score_cases(recognised) if recognised else results
 
     def _measure_pairs(
@@ -140,8 +145,7 @@ class FittedVerifier(Component):
         model = self.get_ratio_model(case)
         if not model.is_informative:
             return Result(case, Reason.WEAK_REFERENCE)
-        halves = self.calibrator_.get_model([case.lengths[0] // 2] * 2, case.excluded_authors)
-        if deviation > halves.max_deviation:
+        if deviation > self.calibrator_.get_model([case.lengths[0] // 2] * 2, ()).max_deviation:
             return Result(case, Reason.UNLIKE_REFERENCE)
         score, (lowest, highest) = float(model.fuse(scores, subject)), model.bounds
         # Rounding hides floating-point differences between batch sizes.

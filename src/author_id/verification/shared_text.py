@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import batched, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,9 +16,6 @@ TEXT_SEPARATOR = "\x03"
 # A run has at least this many units. A unit is a word, a paragraph break or a text's start, and a
 # text's end is two, so that a signature of `_MIN_WORDS` words is a run too.
 _RUN_UNITS, _MIN_WORDS = 6, 4
-# Long texts share short runs by chance. A run stays in a side that has over this many units for
-# each of the run's, unless it has `_LONG_RUN_UNITS`; such a side is then featurized only once.
-_MAX_LENGTH_RATIO, _LONG_RUN_UNITS = 200, 12
 _BATCH_CHARACTERS = 4_000_000
 
 
@@ -68,12 +65,11 @@ class TextSet:
         starts_repeat[first_indices] = False
         self.is_repeat = _extend_runs(starts_repeat)
 
-    def find_runs(self, hashes: np.ndarray) -> tuple[np.ndarray, float]:
-        """Return the units to remove for the shared `hashes`, and the fraction that they cover."""
+    def find_runs(self, hashes: np.ndarray, min_units: int) -> tuple[np.ndarray, float]:
+        """Flag the runs of `hashes` with `min_units`, and return the fraction that all cover."""
         is_shared = _extend_runs(np.isin(self.hashes, hashes))
         fraction = float(is_shared[~self.is_repeat].mean())
-        min_units = min(len(is_shared) / _MAX_LENGTH_RATIO, _LONG_RUN_UNITS)
-        for first, stop in batched(_find_edges(is_shared), 2, strict=True):
+        for first, stop in _find_edges(is_shared).reshape(-1, 2):
             is_shared[first:stop] = stop - first >= min_units
         return is_shared, fraction
 

@@ -11,12 +11,7 @@ from author_id.errors import UserError
 
 @click.command()
 @click.argument("questioned", required=False)
-@click.option(
-    "--known",
-    metavar="PATH",
-    multiple=True,
-    help="Texts by one or more known authors. May be repeated.",
-)
+@click.option("--known", metavar="PATH", multiple=True, help="Texts by known authors; repeatable.")
 @click.option("--pairs", metavar="PATH", help="A table of pairs, or a directory of PAN problems.")
 @click.option("--reference", metavar="PATH", help="Texts by other authors, or pairs with `same`.")
 @click.option("--model", metavar="FILE", help="A saved verifier, in place of --reference.")

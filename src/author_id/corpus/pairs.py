@@ -50,10 +50,8 @@ class Pairs:
         series = table.pop("series").fillna("")
         # A pair without a series stays on its own, with its id.
         keys = [series, np.where(series == "", table.index, -1), pd.factorize(table["known"])[0]]
-        keys += [table[name] for name in ("known_author", "same") if name in table]
-        groups = table.assign(id=series.mask(series == "", table["id"])).groupby(
-            keys, sort=False, dropna=False
-        )
+        table["id"] = series.mask(series == "", table["id"])
+        groups = table.groupby([*keys, *table.filter(["known_author"])], sort=False, dropna=False)
         questioned = groups["questioned"].agg(lambda sides: tuple(dict.fromkeys(chain(*sides))))
         return Pairs(self.documents, groups.head(1).assign(questioned=questioned.array))
 

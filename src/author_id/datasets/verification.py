@@ -32,16 +32,10 @@ class _PairsInput(AbstractDataset[None, Pairs]):
     ) -> None:
         # `--params` parses a directory name such as 2024 as a number.
         self._paths = {
-            name: [*map(str, value if is_sequence(value) else [value])]
+            name: [*map(str, value if name == "known" and is_sequence(value) else [value])]
             for name, value in paths.items()
             if value is not None
         }
-        if names := [
-            name for name, value in self._paths.items() if name != "known" and len(value) != 1
-        ]:
-            raise UserError(
-                f"The parameter `{names[0]}` takes one path; only `known` takes a list."
-            )
         self._options = InputOptions.from_parameters(options)
         self.metadata = metadata
 

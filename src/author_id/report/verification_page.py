@@ -94,10 +94,8 @@ def _validate(verifier: FittedVerifier, result: Result) -> dict[str, Any] | None
     rates = {}
     for truth, decision in product([True, False], ["same", "inconclusive", "different"]):
         matches, groups = decisions[same == truth] == decision, trials.source_pairs[same == truth]
-        rates[truth, decision] = (
-            matches.sum(),
-            *compute_clustered_proportion_interval(matches, groups),
-        )
+        interval = compute_clustered_proportion_interval(matches, groups)
+        rates[truth, decision] = matches.sum(), *interval
     scores, score = model.fuse(trials.scores, trials.subjects), result.score
     draw = partial(_draw_scores, scores, same, score)
     return {

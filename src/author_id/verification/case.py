@@ -1,6 +1,6 @@
 """Prepare the cleaned texts of a case for scoring."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -55,6 +55,9 @@ class Case:
     @property
     def lengths(self) -> tuple[int, int]:
         return len(self.known.text), len(self.questioned.text)
+
+    def exclude_recognised(self, author: int) -> Case:
+        return replace(self, excluded_authors=frozenset([author]), is_recognised=True)
 
 
 def build_cases(

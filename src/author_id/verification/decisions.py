@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,40 +13,31 @@ from author_id.errors import format_names
 from author_id.verification.case import Case
 from author_id.verification.metrics import compute_metrics
 
+type Reason = Literal[
+    "weak_evidence", "too_short", "other_language", "unlike_reference", "weak_reference", "copy"
+]
 
-class Reason(StrEnum):
-    """Why a decision is `inconclusive`."""
-
-    WEAK_EVIDENCE = "weak_evidence"
-    TOO_SHORT = "too_short"
-    OTHER_LANGUAGE = "other_language"
-    UNLIKE_REFERENCE = "unlike_reference"
-    WEAK_REFERENCE = "weak_reference"
-    COPY = "copy"
-
-
-EXPLANATIONS = {
-    Reason.WEAK_EVIDENCE: "The likelihood ratio is too close to 1 to support a decision.",
-    Reason.TOO_SHORT: (
+# Why a decision is `inconclusive`.
+EXPLANATIONS: dict[Reason, str] = {
+    "weak_evidence": "The likelihood ratio is too close to 1 to support a decision.",
+    "too_short": (
         "The known or the questioned text is too short; supply more text, or judge several "
         "questioned texts together with --group-by (`input.group_by`)."
     ),
-    Reason.OTHER_LANGUAGE: (
+    "other_language": (
         "A text lacks the most frequent words of the reference, so it is in another language or is "
         "not prose; use a reference in the language of both texts."
     ),
-    Reason.UNLIKE_REFERENCE: (
+    "unlike_reference": (
         "The known texts differ from the reference by more than its own authors do, so any "
         "similarity may come from genre or period; use a reference that matches them."
     ),
-    Reason.WEAK_REFERENCE: (
+    "weak_reference": (
         "Without the authors of the case, the reference has too few authors or does not separate "
         "same-author from different-author pairs at these lengths; add authors or text."
     ),
-    Reason.COPY: ("Most of one side is a copy of the other, and copying is not evidence of style."),
+    "copy": "Most of one side is a copy of the other, and copying is not evidence of style.",
 }
-
-
 _MAX_QUOTED_CHARACTERS = 60
 
 
@@ -90,7 +81,7 @@ class Verification:
                 "decision": pd.array([each.decision for each in self.results], "str"),
                 "log10_lr": np.array([each.log10_lr for each in self.results], float),
                 "probability": np.array([each.probability for each in self.results], float),
-                "reason": pd.array([str(each.reason or "") for each in self.results], "str"),
+                "reason": pd.array([each.reason or "" for each in self.results], "str"),
                 "bound": pd.array([each.bound for each in self.results], "str"),
             }
         )
@@ -119,16 +110,13 @@ class Verification:
                 f"{f': {format_names(names)}' if names else ''}."
             )
         if (same := self.pairs.table.get("same")) is not None and same.nunique() == 2:
-            columns = self.to_table()[["log10_lr", "decision"]].items()
-            metrics = compute_metrics(
-                *(column.to_numpy() for _, column in columns), same.to_numpy()
-            )
+            table = self.to_table()
+            metrics = compute_metrics(table["log10_lr"], table["decision"], same.to_numpy())
             figures = ", ".join(f"{name} {value:.3f}" for name, value in metrics.items())
             notes.append(f"Against the ground truth: {figures}.")
         return notes
 
 
 def decide_ratios(log10_lr: ArrayLike, is_conclusive: ArrayLike) -> np.ndarray:
-    return np.where(
-        is_conclusive, np.where(np.greater(log10_lr, 0), "same", "different"), "inconclusive"
-    )
+    directions = np.where(np.greater(log10_lr, 0), "same", "different")
+    return np.where(is_conclusive, directions, "inconclusive")

@@ -1,11 +1,11 @@
 """Metrics of verification results."""
 
+from typing import Any
+
 import numpy as np
 
 
-def compute_metrics(
-    log10_lr: np.ndarray, decisions: np.ndarray, same: np.ndarray
-) -> dict[str, float]:
+def compute_metrics(log10_lr: Any, decisions: Any, same: np.ndarray) -> dict[str, float]:
     """Return the AUC and Cllr of the ratios, c@1, and PAN 2014's score, given the truth `same`.
 
     Cllr is the cost in bits; a constant ratio of 1 costs 1. c@1 credits an inconclusive decision

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -49,11 +48,9 @@ class FittedVerifier(Component):
 
     @property
     def settings(self) -> Settings:
+        if not hasattr(self, "_settings"):
+            self._settings = Settings.model_validate(self.settings_)
         return self._settings
-
-    @cached_property
-    def _settings(self) -> Settings:
-        return Settings.model_validate(self.settings_)
 
     def validate_state(self) -> None:
         check_state(set(self.fitted_) == set(self.settings.plan.components), "every component")
@@ -80,9 +77,8 @@ class FittedVerifier(Component):
 
     def get_ratio_model(self, case: Case) -> RatioModel:
         # An author who only resembles the known one distorts the background, but not the trials.
-        return self.calibrator_.get_model(
-            case.lengths, () if case.is_recognised else case.excluded_authors
-        )
+        excluded = () if case.is_recognised else case.excluded_authors
+        return self.calibrator_.get_model(case.lengths, excluded)
 
     def explain(self, case: Case) -> pd.DataFrame:
         """Return the feature contributions of the first method that has any."""
@@ -99,15 +95,15 @@ class FittedVerifier(Component):
         get_key = cache(lambda excluded: self._get_background(excluded).tobytes())
         for row, case in cases.items():
             if case.is_copy:
-                results[row] = Result(case, Reason.COPY)
+                results[row] = Result(case, "copy")
             elif min(case.known.length, case.questioned.length) < self.settings.min_length:
-                results[row] = Result(case, Reason.TOO_SHORT)
+                results[row] = Result(case, "too_short")
             else:
                 groups[get_key(case.excluded_authors)].append(row)
         for key, group in groups.items():
             background = np.frombuffer(key, np.intp)
             if len(np.unique(self.cohort_authors_[background])) < MIN_AUTHORS:
-                results |= {row: Result(cases[row], Reason.WEAK_REFERENCE) for row in group}
+                results |= {row: Result(cases[row], "weak_reference") for row in group}
                 continue
             for rows, texts, pairs in _split_batches(group, cases):
                 columns = self._measure_pairs(texts, pairs, background)
@@ -115,9 +111,7 @@ class FittedVerifier(Component):
                     if author < 0 or cases[row].excluded_authors:
                         results[row] = self._decide(cases[row], *measures)
                     else:
-                        recognised[row] = replace(
-                            cases[row], excluded_authors=frozenset([author]), is_recognised=True
-                        )
+                        recognised[row] = cases[row].exclude_recognised(author)
         return results | self._score_cases(recognised) if recognised else results
 
     def _measure_pairs(
@@ -141,16 +135,16 @@ class FittedVerifier(Component):
         self, case: Case, scores: np.ndarray, coverage: float, subject: float, deviation: float
     ) -> Result:
         if coverage < MIN_COVERAGE:
-            return Result(case, Reason.OTHER_LANGUAGE)
+            return Result(case, "other_language")
         model = self.get_ratio_model(case)
         if not model.is_informative:
-            return Result(case, Reason.WEAK_REFERENCE)
+            return Result(case, "weak_reference")
         if deviation > self.calibrator_.get_model([case.lengths[0] // 2] * 2, ()).max_deviation:
-            return Result(case, Reason.UNLIKE_REFERENCE)
+            return Result(case, "unlike_reference")
         score, (lowest, highest) = float(model.fuse(scores, subject)), model.bounds
         # Rounding hides floating-point differences between batch sizes.
         log10_lr = round(min(max(score, lowest), highest), 4)
-        reason = None if self.is_conclusive(log10_lr) else Reason.WEAK_EVIDENCE
+        reason: Reason | None = None if self.is_conclusive(log10_lr) else "weak_evidence"
         bound = "at least" if score >= highest else "at most" if score <= lowest else ""
         return Result(case, reason, log10_lr, score, bound)
 

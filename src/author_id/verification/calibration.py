@@ -26,6 +26,9 @@ _LENGTH_PERCENTILE, _LENGTH_MARGIN = 90, 1.25
 _DEVIATION_PERCENTILE, _DEVIATION_MARGIN = 95, 1.5
 # The subject similarities of the typical and of the closest different-author trials.
 _SUBJECT_PERCENTILES = 50, 99
+# A shared subject starts at this multiple of the typical similarity, below which style explains
+# it. The slope is this much steeper, because a case's subject is usually new to the cohort.
+_SUBJECT_ONSET, _SUBJECT_GAIN = 1.5, 1.5
 # Trials cover this multiple of their closest similarity, and any that a few words give by chance.
 _SUBJECT_MARGIN, _CHANCE_SUBJECT = 2, 0.1
 # A shared subject lowers a log10 ratio no further than this, which is below a decision's default.
@@ -70,11 +73,12 @@ class RatioModel:
 
     Trials from one author are dependent, so the number of authors sets the label smoothing, and
     the number of distinct pairs sets `bounds`: N pairs cannot show an error rate below 1 / (N + 1).
-    Only a model that `is_informative` can `fuse` scores.
+    Only a model that `is_informative` can `fuse` scores. `are_drawn` says that the trials pair
+    authors at random, and so less closely in subject than a user's own pairs would.
     """
 
-    def __init__(self, trials: Trials) -> None:
-        self.trials, same = trials, trials.same
+    def __init__(self, trials: Trials, are_drawn: bool) -> None:
+        self.trials, self.are_drawn, same = trials, are_drawn, trials.same
         same_count, different_count = map(trials.count_source_pairs, (True, False))
         author_pair_count = len(np.unique(np.sort(trials.authors[~same]) @ [1 << 32, 1]))
         self.bounds = -np.log10(same_count + 1), np.log10(author_pair_count + 1)
@@ -91,20 +95,19 @@ class RatioModel:
         ranks = fused.argsort().argsort()
         z_score = np.corrcoef(ranks, same)[0, 1] * np.sqrt(same_count + different_count)
         self.is_informative = bool(z_score >= _MIN_CORRELATION_Z_SCORE)
-        self.typical_subject, self.closest_subject = np.percentile(subjects, _SUBJECT_PERCENTILES)
-        centred = subjects - subjects.mean()
-        self.subject_slope = max(centred @ fused[~same] / (centred @ centred + _EPSILON), 0)
+        typical, self.closest_subject = np.percentile(subjects, _SUBJECT_PERCENTILES)
+        self.subject_onset, centred = _SUBJECT_ONSET * typical, subjects - subjects.mean()
+        slope = max(centred @ fused[~same] / (centred @ centred + _EPSILON), 0)
+        self.subject_slope = _SUBJECT_GAIN * slope if are_drawn else 0
 
     def fuse(self, scores: np.ndarray, subjects: np.ndarray | float) -> np.ndarray:
         """Return the unbounded log10 ratio of each row of `scores`, given its subject similarity.
 
-        A positive ratio loses what different-author trials as close in subject gain over typical
-        ones. Beyond what the trials cover, the rest shrinks in proportion.
+        A positive ratio loses what drawn different-author trials gain from being as close in
+        subject. Beyond what the trials cover, the rest shrinks in proportion.
         """
         ratios = scores @ self.weights + self.bias
-        excess = (
-            np.clip(subjects, self.typical_subject, self.closest_subject) - self.typical_subject
-        )
+        excess = np.maximum(np.minimum(subjects, self.closest_subject) - self.subject_onset, 0)
         covered = max(_SUBJECT_MARGIN * self.closest_subject, _CHANCE_SUBJECT)
         adjusted = (ratios - self.subject_slope * excess) * covered / np.maximum(subjects, covered)
         return np.minimum(ratios, np.maximum(adjusted, _SUBJECT_FLOOR))
@@ -114,7 +117,7 @@ class RatioModel:
         groups = self.trials.authors % AUTHOR_GROUP_COUNT
         log10_lr = np.zeros(len(groups))
         for group in np.unique(groups[:, 0]):
-            model = RatioModel(self.trials[(groups != group).all(axis=1)])
+            model = RatioModel(self.trials[(groups != group).all(axis=1)], self.are_drawn)
             if model.is_informative:
                 trials = self.trials[rows := groups[:, 0] == group]
                 log10_lr[rows] = model.fuse(trials.scores, trials.subjects).clip(*model.bounds)
@@ -151,6 +154,7 @@ class Calibrator(Component):
     ) -> Self:
         self._clear_caches()
         self.scores_, self.deviations_, self.subjects_ = scores, deviations, subjects
+        self.are_drawn_ = bool(trials["is_drawn"].all())
         self.lengths_ = trials[["known_length", "questioned_length"]].to_numpy(np.int64)
         self.authors_ = trials[["known_author", "questioned_author"]].to_numpy(np.int64)
         self.source_pairs_ = trials["source_pair"].to_numpy(np.int64)
@@ -184,8 +188,8 @@ class Calibrator(Component):
         if (model := models.get(key)) is None:
             if len(models) >= _MAX_CACHED_MODELS:
                 models.clear()
-            model = RatioModel(_select_trials(self._trials, log_lengths, [*excluded_authors]))
-            models[key] = model
+            trials = _select_trials(self._trials, log_lengths, [*excluded_authors])
+            model = models[key] = RatioModel(trials, self.are_drawn_)
         return model
 
     @cached_property

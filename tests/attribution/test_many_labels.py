@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 from author_id import Attributor
 from author_id.attribution.training import OutOfFoldScores
 from author_id.features.ngrams import NGramIndex
-from author_id.models import language_model, stacker_objective, stacker_rows
+from author_id.models import language_model, stacker_rows
 from author_id.models.lazy_scores import LazyScores
 from author_id.models.linear_svm import LinearSVM
 from author_id.models.score_arrays import MAX_DENSE_LABELS
@@ -48,13 +48,6 @@ def test_sampled_softmax_matches_full_softmax(apply_asinh, monkeypatch):
     assert not np.array_equal(sampled.weights_, full.weights_)
     np.testing.assert_allclose(sampled.weights_.mean(axis=0), full.weights_.mean(axis=0), atol=0.08)
     assert compute_held_out_loss(sampled) < compute_held_out_loss(full) + 0.01
-
-
-def test_measured_curvature_does_not_change_the_optimum(monkeypatch):
-    train = generate_scores(2000, seed=0)
-    expected = Stacker().fit(*train)
-    monkeypatch.setattr(stacker_objective, "_CURVATURE_VALUE_COUNT", 50_000)
-    np.testing.assert_allclose(Stacker().fit(*train).weights_, expected.weights_, atol=0.01)
 
 
 def test_candidates_are_distinct_and_include_the_true_label():

@@ -17,6 +17,8 @@ EMPTY, TOO_SHORT, ANOTHER_LANGUAGE = "empty", "too short", "another language"
 
 # A text of fewer characters is reported as too short, unless its top label reaches this share.
 _SHORT_TEXT_LENGTH, _MIN_SHORT_TEXT_PROBABILITY = 50, 0.75
+# Another genre can be out of domain too, so only a probability below this means another language.
+_MAX_FOREIGN_IN_DOMAIN = 1e-4
 
 
 class Decisions(NamedTuple):
@@ -59,8 +61,6 @@ def decide_labels(
 ) -> Decisions:
     """Return the answers for `predictions`, which `ensemble` made from `scores` of `passages`."""
     probabilities, lengths = predictions.probabilities, get_passage_lengths(passages)
-    in_domain = open_set.predict_in_domain(scores, lengths)
-    in_domain[ensemble.find_unreadable_rows(passages)] = 0
     unknown = open_set.predict_unknown(predictions, scores, passages, allow_unknown)
     label_indices, top_probabilities = probabilities.argmax(axis=1), probabilities.max(axis=1)
     if allow_unknown:
@@ -71,6 +71,9 @@ def decide_labels(
     is_short = total_lengths < _SHORT_TEXT_LENGTH
     reasons = np.full(len(probabilities), "", object)
     reasons[is_short & (top_probabilities < _MIN_SHORT_TEXT_PROBABILITY)] = TOO_SHORT
-    reasons[predictions.average_passages(in_domain) < 0.5] = ANOTHER_LANGUAGE
+    is_foreign = open_set.predict_in_domain(scores, lengths) < _MAX_FOREIGN_IN_DOMAIN
+    is_foreign &= ~is_short[predictions.document_indices]
+    is_foreign[ensemble.find_unreadable_rows(passages)] = True
+    reasons[predictions.average_passages(is_foreign) > 0.5] = ANOTHER_LANGUAGE
     reasons[total_lengths == 0], label_indices[total_lengths == 0] = EMPTY, NO_LABEL_INDEX
     return Decisions(probabilities, label_indices, unknown, reasons)

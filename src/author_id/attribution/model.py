@@ -18,6 +18,7 @@ from author_id.attribution.steps import (
 )
 from author_id.attribution.threshold_open_set import ThresholdOpenSet
 from author_id.component import Component
+from author_id.corpus.series import get_answer_indices
 from author_id.errors import UserError
 from author_id.graph.dataset_names import TEST, collect_specs, get_fitted_dataset
 from author_id.graph.executor import Executor
@@ -168,7 +169,7 @@ def split_batches(documents: pd.DataFrame, label_count: int = 0) -> Iterator[pd.
         yield documents
         return
     sizes = documents["text"].str.len().to_numpy() + max(label_count, _MIN_ROW_CHARACTERS)
-    units = pd.factorize(documents["series"])[0] if "series" in documents else np.arange(len(sizes))
+    units = get_answer_indices(documents)
     end_offsets = np.cumsum(np.bincount(units, sizes))[units].astype(np.int64)
     total_size = end_offsets.max(initial=1)
     batch_count = -(-total_size // _BATCH_CHARACTERS)

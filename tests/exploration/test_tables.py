@@ -191,3 +191,25 @@ def test_large_corpus_is_fitted_on_a_sample_and_vectorised_in_batches(monkeypatc
     documents = generate_documents(30, words=1000)
     clusters = compute("assignments", documents, clusters=3)["cluster"]
     assert adjusted_rand_score(documents["label"], clusters) == 1
+
+
+@pytest.mark.parametrize("large_tables", [False, True])
+def test_large_table_is_written_only_on_request(monkeypatch, large_tables):
+    monkeypatch.setattr("author_id.report.exploration_files._MAX_TABLE_BYTES", 500)
+    files = compute("files", generate_documents(6), large_tables=large_tables)
+    assert ("distances.csv" in files) == large_tables
+    assert ("Omitted distances.csv" in files["report.html"]) != large_tables
+    assert "clusters.csv" in files
+
+
+@pytest.mark.parametrize("sizes", [(2, 2, 3), (2,) * 10, (2, 3, 8)])
+def test_authors_with_few_texts_get_their_own_clusters(sizes):
+    generator = np.random.default_rng(0)
+    vectors = np.repeat(generator.normal(size=(len(sizes), 2000)), sizes, axis=0)
+    vectors += generator.normal(size=vectors.shape)
+    distances = squareform(pdist(vectors - vectors.mean(axis=0), "cosine"))
+    samples = pd.DataFrame({"document": [*map(str, range(sum(sizes)))], "label": ""})
+    assignments = clustering.assign_clusters(
+        samples, distances, clustering.compute_linkage(distances), None
+    )
+    assert assignments["cluster"].max() == len(sizes)

@@ -5,13 +5,18 @@ import pandas as pd
 import pytest
 
 from author_id.text.boilerplate import BoilerplateStripper
-from author_id.text.recurring import find_recurring_lines, remove_lines, remove_recurring_lines
+from author_id.text.recurring import find_recurring_lines, remove_lines
 from author_id.text.removals import get_removals
 from author_id.utils.diagnostics import get_notes
 from tests.support import generate_corpus
 
 BODIES = generate_corpus(12, words=150)["text"].tolist()
 FOOTER = "This message is confidential. If it was not meant for you, delete it and tell the sender."
+
+
+def remove_recurring_lines(texts):
+    hashes = find_recurring_lines(texts)
+    return [remove_lines(text, hashes) for text in texts]
 
 
 @pytest.mark.parametrize(
@@ -46,6 +51,13 @@ def test_block_matches_in_another_case_or_line_width(convert):
 )
 def test_short_habits_and_duplicates_are_preserved(texts):
     assert remove_recurring_lines(texts) == texts
+
+
+def test_footer_does_not_take_a_common_sign_off_along():
+    texts = [f"{body}\n\nThanks," for body in BODIES]
+    assert (
+        remove_recurring_lines([f"{each}\n\n{FOOTER}" for each in texts[:4]] + texts[4:]) == texts
+    )
 
 
 def test_footer_longer_than_its_messages_is_removed():

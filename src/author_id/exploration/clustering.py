@@ -18,7 +18,7 @@ from author_id.exploration.trees import list_clades
 # Each bootstrap tree takes time quadratic in the number of texts, so a large corpus gets fewer.
 _MAX_REPLICATE_COUNT, _MIN_REPLICATE_COUNT, _MAX_REPLICATED_VALUES = 100, 5, 100_000_000
 _MAX_BLOCK_COUNT, _MIN_BLOCK_COUNT, _MAX_BLOCK_VALUES = 200, 16, 150_000_000
-_CANDIDATE_COUNT = 200
+_CANDIDATE_COUNT, _MIN_RELATIVE_GAP = 200, 0.1
 # Overlapping n-grams repeat their evidence, so a replicate draws only a fraction of them.
 _NGRAM_OVERLAP = 4
 
@@ -49,13 +49,16 @@ def _choose_cluster_count(distances: np.ndarray, linkage: np.ndarray) -> int:
     """
     text_count = len(distances)
     neighbours = find_nearest_rows(distances, max(2, round(text_count**0.5 / 3)))
+    # An author with two texts has one near neighbour, and the next is at an average distance.
+    gaps = distances.mean(axis=1, keepdims=True) - np.take_along_axis(distances, neighbours, 1)
+    is_near = gaps >= _MIN_RELATIVE_GAP * np.median(gaps[:, 0])
 
     def score_count(count: int) -> np.ndarray:
         clusters = _cut_tree(linkage, count)
         sizes = np.bincount(clusters)
         chance = sizes @ (sizes - 1) / (text_count * (text_count - 1))
-        inner_count = np.sum(clusters[neighbours] == clusters[:, None])
-        return compute_keyness(inner_count, neighbours.size - inner_count, chance)
+        inner_count = np.sum(clusters[neighbours] == clusters[:, None], where=is_near)
+        return compute_keyness(inner_count, is_near.sum() - inner_count, chance)
 
     # The spacing includes every count up to about 30.
     counts = np.unique(np.geomspace(2, text_count // 2 + 1, _CANDIDATE_COUNT).round().astype(int))

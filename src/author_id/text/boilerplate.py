@@ -86,31 +86,28 @@ class BoilerplateStripper(Transformer):
         return add_removals(replace_texts(X, texts, cleaned, note), texts, removals)
 
     def _strip_text(self, text: str) -> _Result:
-        removals: dict[str, int] = {}
-        # Most short texts are one line, in which only explicit markers can match.
-        if (self.strips_short_texts_ or len(text) > _MIN_BOOK_LENGTH) and _BREAK_OR_MARKER.search(
-            text
-        ):
-            text, removals = _apply_rules(text, reads_layout=self.recurring_hashes_ is not None)
-        if (remainder := remove_lines(text, self._hashes)) != text:
-            removals["recurring lines"] = len(text) - len(remainder)
-        return remainder, removals
+        is_exempt = not self.strips_short_texts_ and len(text) <= _MIN_BOOK_LENGTH
+        # Most short texts are one line, in which only a marker or a recurring line can match.
+        if is_exempt or not (self._hashes or _BREAK_OR_MARKER.search(text)):
+            return text, {}
+        return _apply_rules(text, self._hashes)
 
     @cached_property
-    def _hashes(self) -> frozenset[int]:
-        return frozenset(() if self.recurring_hashes_ is None else self.recurring_hashes_.tolist())
+    def _hashes(self) -> frozenset[int] | None:
+        hashes = self.recurring_hashes_
+        return None if hashes is None else frozenset(hashes.tolist())
 
 
-def _apply_rules(text: str, reads_layout: bool) -> _Result:
+def _apply_rules(text: str, hashes: frozenset[int] | None) -> _Result:
     """Return `text` without boilerplate, and the number of removed characters by reason."""
     body = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
     body = body.lstrip("\ufeff").strip()
     removals = {}
 
-    def apply_rule(reason: str, result: str, max_fraction: float) -> None:
+    def apply_rule(reason: str, result: str, max_fraction: float, may_empty: bool = False) -> None:
         nonlocal body
-        result = result.strip()
-        if result and 0 < (removed_length := len(body) - len(result)) <= max_fraction * len(body):
+        removed_length = len(body) - len(result := result.strip())
+        if (result or may_empty) and 0 < removed_length <= max_fraction * len(body):
             body, removals[reason] = result, removed_length
 
     # Explicit markers need no cap: a licence can be far longer than the poem that it wraps.
@@ -118,17 +115,18 @@ def _apply_rules(text: str, reads_layout: bool) -> _Result:
     is_book = bool(removals) or len(body) > _MIN_BOOK_LENGTH
     apply_rule("illustration captions", _ILLUSTRATION.sub("", body), 1)
     apply_rule("running heads", remove_running_heads(body), _MAX_REMOVED_FRACTION)
-    if reads_layout:
+    if is_book and has_prose(body):
+        apply_rule("front matter", remove_front_matter(body), _MAX_REMOVED_FRACTION)
+    # These precede the last two rules, for which a footer would hide the ends of the text.
+    if hashes is not None:
         apply_rule("speaker labels and stage directions", remove_speaker_labels(body), 1)
-    if has_prose(body):
-        if is_book:
-            apply_rule("front matter", remove_front_matter(body), _MAX_REMOVED_FRACTION)
+        apply_rule("recurring lines", remove_lines(body, hashes), 1, may_empty=True)
+        apply_rule("headings", remove_numbered_headings(body), _MAX_REMOVED_FRACTION)
+    if "\n" in body and has_prose(body):
         if "front matter" not in removals:
             apply_rule("byline", remove_byline(body), 1)
         without_signature = remove_closing_headings(body) if is_book else remove_signature(body)
         apply_rule("signature", without_signature, _MAX_REMOVED_FRACTION)
-    if reads_layout:
-        apply_rule("headings", remove_numbered_headings(body), _MAX_REMOVED_FRACTION)
     return (body if removals else text), removals
 
 

@@ -73,20 +73,18 @@ class NameMasker(Transformer):
             )
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        if not self.is_enabled_:
+        if not (self.is_enabled_ and (fields := [each for each in self.fields if each in X])):
             return X
-        columns = {field: convert_to_arrow(X[field]) for field in self.fields if field in X}
+        columns = [convert_to_arrow(X[field]) for field in fields]
         result = add_notes(
             X, f"Masked names, so that they cannot decide the author (when={self.when})."
         )
-        if not columns:
-            return result
-        _, offsets = get_utf8_buffers(next(iter(columns.values())))
+        _, offsets = get_utf8_buffers(columns[0])
         batches = [
-            self._mask_columns([column[rows].to_pylist() for column in columns.values()])
+            self._mask_columns([column[rows].to_pylist() for column in columns])
             for rows in split_row_ranges(offsets, _BATCH_BYTES)
         ]
-        for field, chunks in zip(columns, zip(*batches, strict=True), strict=True):
+        for field, chunks in zip(fields, zip(*batches, strict=True), strict=True):
             result[field] = pd.array(pa.chunked_array(chunks), "str")
         return result
 

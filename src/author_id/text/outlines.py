@@ -24,7 +24,9 @@ class Punctuation(Transformer):
     """
 
     def transform(self, X: Tokens) -> Tokens:
-        return _merge_runs(X.rewrite(_classify_character))
+        return _merge_runs(
+            X.rewrite(lambda each: _classify_character(each.replace(" ", _RUN_TOKEN)))
+        )
 
 
 class SurfaceMarks(Transformer):
@@ -40,9 +42,7 @@ class SurfaceMarks(Transformer):
 
     def transform(self, X: pd.DataFrame) -> Tokens:
         characters = split_characters(X[SURFACE_COLUMN] if SURFACE_COLUMN in X else [""] * len(X))
-        classes = characters.rewrite(
-            lambda each: each if each == " " else _classify_character(each)
-        )
+        classes = characters.rewrite(_classify_character)
         in_run = _find_token(classes, _RUN_TOKEN)
         joins_words = _find_token(classes, " ")
         joins_words[1:-1] &= in_run[:-2] & in_run[2:]
@@ -86,6 +86,6 @@ def _merge_runs(classes: Tokens) -> Tokens:
 
 def _classify_character(character: str) -> str:
     category = unicodedata.category(character)
-    if category[0] in "LM" or character == " ":
+    if category[0] in "LM":
         return "A" if category == "Lu" else _RUN_TOKEN
     return "0" if category[0] == "N" else character

@@ -17,6 +17,11 @@ _MIN_BLOCK_LETTERS = 15
 # Each copy of a line counts as the fraction of its text that is original, and the line recurs if
 # the sum reaches this value. Near duplicates therefore keep their lines.
 _MIN_COPY_WEIGHT = 1.5
+# A short line is part of a block only if it is about as frequent as the block's longest line.
+# Otherwise a footer would take a sign-off along, and the missing sign-off would be evidence.
+_MAX_COUNT_RATIO = 1.5
+# All lines without letters, such as a rule or a phone number, have this key.
+_NO_LETTERS = "0"
 _IGNORED_BYTES = bytes(set(range(128)) - set(f"{ascii_lowercase}\n".encode()))
 _TITLE = re.compile(r".{0,100}[^\W\d]\r?\n\r?\n")
 _IGNORED_MARKS = "‘’“”„«»–—…\xa0"
@@ -31,17 +36,13 @@ class _Keys(NamedTuple):
     def list_all(self) -> list[str]:
         return [*filter(None, self.lines), *self.paragraphs.values()]
 
-    def select_rows(self, keys: Container[str]) -> set[int]:
-        """Return the indices of the lines in `keys`, in blocks of at least `_MIN_BLOCK_LETTERS`."""
+    def find_blocks(self, keys: Container[str]) -> list[list[int]]:
+        """Return the line indices of each run of `keys` with at least `_MIN_BLOCK_LETTERS`."""
         matches = {row for row, key in enumerate(self.lines) if key in keys}
         matches.update(*(rows for rows, key in self.paragraphs.items() if key in keys))
         text_rows = (row for row, key in enumerate(self.lines) if key)
-        blocks = (
-            [*rows] for is_match, rows in groupby(text_rows, matches.__contains__) if is_match
-        )
-        return {
-            row for rows in blocks if self.count_letters(rows) >= _MIN_BLOCK_LETTERS for row in rows
-        }
+        runs = ([*rows] for is_match, rows in groupby(text_rows, matches.__contains__) if is_match)
+        return [rows for rows in runs if self.count_letters(rows) >= _MIN_BLOCK_LETTERS]
 
     def count_letters(self, rows: Iterable[int]) -> int:
         return sum(len(self.lines[row]) for row in rows)
@@ -55,13 +56,18 @@ def find_recurring_lines(texts: Sequence[str]) -> set[int]:
     repeated_keys = {key for key, count in counts.items() if count > 1}
     weights: defaultdict[str, float] = defaultdict(float)
     for keys in keys_by_text:
-        if rows := keys.select_rows(repeated_keys):
-            weight = 1 - keys.count_letters(rows) / sum(map(len, keys.lines))
-            paragraphs = [key for lines, key in keys.paragraphs.items() if lines[0] in rows]
-            for key in filter(
-                repeated_keys.__contains__, [keys.lines[row] for row in rows] + paragraphs
-            ):
-                weights[key] += weight
+        if not (blocks := keys.find_blocks(repeated_keys)):
+            continue
+        weight = 1 - keys.count_letters(chain(*blocks)) / sum(map(len, keys.lines))
+        paragraphs = {rows[0]: key for rows, key in keys.paragraphs.items()}
+        for rows in blocks:
+            matches = [keys.lines[row] for row in rows]
+            block_count = counts[max(matches, key=len)]
+            matches += [paragraphs[row] for row in rows if row in paragraphs]
+            for key in filter(repeated_keys.__contains__, matches):
+                is_part = 1 / _MAX_COUNT_RATIO <= counts[key] / block_count <= _MAX_COUNT_RATIO
+                if is_part or len(key) >= _MIN_BLOCK_LETTERS or key == _NO_LETTERS:
+                    weights[key] += weight
     return {_hash_key(key) for key, weight in weights.items() if weight >= _MIN_COPY_WEIGHT}
 
 
@@ -71,7 +77,7 @@ def remove_lines(text: str, hashes: Container[int]) -> str:
         return text
     keys = _extract_keys(text)
     matched_keys = {key for key in keys.list_all() if _hash_key(key) in hashes}
-    if not (matched_keys and (rows := keys.select_rows(matched_keys))):
+    if not (matched_keys and (rows := {*chain(*keys.find_blocks(matched_keys))})):
         return text
     remaining_lines = [""]
     for row, line in enumerate(text.split("\n")):
@@ -82,27 +88,14 @@ def remove_lines(text: str, hashes: Container[int]) -> str:
     return "\n".join(remaining_lines).strip()
 
 
-def remove_recurring_lines(texts: Sequence[str]) -> list[str]:
-    """Return `texts` without the lines that recur in them.
-
-    Example:
-        >>> bodies = ["The pump failed twice. " * 4, "We leave on Monday. " * 4]
-        >>> cleaned = remove_recurring_lines([f"{body}\\nSent from my phone" for body in bodies])
-        >>> cleaned == [body.strip() for body in bodies]
-        True
-    """
-    hashes = find_recurring_lines(texts)
-    return [remove_lines(text, hashes) for text in texts]
-
-
 def _extract_keys(text: str) -> _Keys:
     letters = text.casefold()
     for mark in () if letters.isascii() else _IGNORED_MARKS:
         letters = letters.replace(mark, "")
     keys = letters.encode(errors="replace").translate(None, _IGNORED_BYTES).decode().split("\n")
-    # Lines without letters, such as a rule or a phone number, all count as the same line.
     keys = [
-        key or "0" * bool(line.strip()) for key, line in zip(keys, text.split("\n"), strict=True)
+        key or _NO_LETTERS * bool(line.strip())
+        for key, line in zip(keys, text.split("\n"), strict=True)
     ]
     # An editor's titles follow a template, so a title is compared by its first letters only.
     if _TITLE.match(text):

@@ -63,7 +63,7 @@ class ModelSpec(ComponentSpec):
 
     def build_grid(self, estimator_class: type) -> dict[str, list[Any]]:
         """Build and validate the values of `grid` in the same way as those of `args`."""
-        defaults = getattr(self.build(), "get_params", dict)()
+        defaults: dict[str, Any] = getattr(self.build(), "get_params", dict)()
         try:
             return {
                 name: [

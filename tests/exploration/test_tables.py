@@ -202,7 +202,7 @@ def test_large_table_is_written_only_on_request(monkeypatch, large_tables):
     assert "clusters.csv" in files
 
 
-@pytest.mark.parametrize("sizes", [(2, 2, 3), (2,) * 10, (2, 3, 8)])
+@pytest.mark.parametrize("sizes", [(2, 2, 3), (2,) * 10, (2, 3, 4)])
 def test_authors_with_few_texts_get_their_own_clusters(sizes):
     generator = np.random.default_rng(0)
     vectors = np.repeat(generator.normal(size=(len(sizes), 2000)), sizes, axis=0)

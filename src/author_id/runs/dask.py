@@ -62,6 +62,7 @@ class DaskRunner(ThreadRunner):
         worker_count = min(self._max_cluster_size or get_cpu_count(), get_cpu_count())
         stack.enter_context(divide_threads(worker_count))
         # Dask logs every connection, and logs those closed at shutdown as errors.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         stack.enter_context(override_environment(DASK_DISTRIBUTED__LOGGING__DISTRIBUTED="critical"))
         cluster = LocalCluster(
             n_workers=worker_count,

@@ -1,6 +1,6 @@
 """Explanations as one HTML page."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,15 +16,11 @@ if TYPE_CHECKING:
 
 def render_explanations(explanations: list[Explanation], is_truncated: bool = False) -> str:
     """Return one HTML page with `explanations`; `is_truncated` says that the input has more."""
-    return render_evidence("explanation.html", explanations=explanations, is_truncated=is_truncated)
+    values = {"explanations": explanations, "is_truncated": is_truncated}
+    return render_template("explanation.html", build_rolling_chart=build_rolling_chart, **values)
 
 
-def render_evidence(template: str, **values: Any) -> str:
-    """Render a `template` that includes `evidence.html`."""
-    return render_template(template, build_rolling_chart=_build_rolling_chart, **values)
-
-
-def _build_rolling_chart(rolling: RollingAttribution) -> Chart:
+def build_rolling_chart(rolling: RollingAttribution) -> Chart:
     # The two compared labels come first, so their lines match the colours of the words.
     names, series = zip(*rolling.series, strict=True)
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from author_id.errors import UserError
-from author_id.evidence.page import render_evidence
+from author_id.evidence.page import build_rolling_chart
 from author_id.io.tables.formulas import count_formulas
 from author_id.report.rendering import render_template
 from author_id.server import responses, schemas
@@ -91,8 +91,8 @@ def _render_explanation(body: schemas.ExplainRequest, rows: list[ExplainedRow]) 
         source = f"the pasted text “{text[:_SOURCE_EXCERPT_LENGTH]}{ellipsis}”"
     elif body.files and len(body.files) == 1 and source != body.files[0].name:
         source = f"{body.files[0].name}/{source}"
-    page = render_evidence("serve_explanation.html", explanation=explanation, source=source)
-    return HTMLResponse(page)
+    values = {"explanation": explanation, "build_rolling_chart": build_rolling_chart}
+    return HTMLResponse(render_template("serve_explanation.html", source=source, **values))
 
 
 def _replace_remedy(message: str) -> str:

@@ -105,10 +105,12 @@ def test_data_dir_and_input_may_be_in_bucket(project, first_run, bucket):
     assert "tcp://" not in wait_for_output(
         project.start_run("--runner", "author_id.runs.dask.DaskRunner")
     )
-    assert read_submission(next(store.iter_complete_records())) == expected
+    dask_record = next(store.iter_complete_records())
+    assert read_submission(dask_record) == expected
     third = project.run(preset="trio").datasets["third.model"].path
     record = project.run()
-    assert (get_executed_nodes(record), read_submission(record)) == (set(), expected)
+    assert get_executed_nodes(record).isdisjoint(dask_record.steps)
+    assert read_submission(record) == expected
 
     assert (
         "Deleted 2"

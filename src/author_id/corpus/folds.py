@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from author_id.corpus.duplicates import cluster_duplicates
@@ -37,10 +39,8 @@ def assign_folds(passages: pd.DataFrame, n_folds: int = 5, seed: int = 0) -> pd.
             "cross-validation; give each label two texts or one long one, or remove it."
         )
     documents = _factorise(passages["document"])
-    texts = passages["text"]
-    if documents.max() + 1 < len(texts):
-        texts = texts.groupby(documents).agg(" ".join)
-    clusters = _factorise(cluster_duplicates(convert_to_arrow(texts))[documents])
+    texts = _join_passages(passages["text"], documents)
+    clusters = _factorise(cluster_duplicates(texts)[documents])
     groups = (
         _merge_clusters_by_group(clusters, passages["group"]) if "group" in passages else clusters
     )
@@ -101,6 +101,13 @@ def _describe_split(
 
 def _factorise(values: np.ndarray | pd.Series) -> np.ndarray:
     return pd.factorize(values, use_na_sentinel=False)[0]
+
+
+def _join_passages(texts: pd.Series, documents: np.ndarray) -> pa.LargeStringArray:
+    # A pandas aggregation would make one Python call for each document.
+    passages = convert_to_arrow(texts).take(documents.argsort(kind="stable"))
+    lists = pa.LargeListArray.from_arrays(np.cumsum([0, *np.bincount(documents)]), passages)
+    return pc.binary_join(lists, pa.scalar(" ", pa.large_string()))
 
 
 def _merge_clusters_by_group(clusters: np.ndarray, user_groups: pd.Series) -> np.ndarray:

@@ -67,7 +67,7 @@ def get_profile(table: pd.DataFrame) -> CorpusProfile:
 
 
 def _measure_profile(table: pd.DataFrame) -> CorpusProfile:
-    lengths = table["text"].str.len().fillna(0).to_numpy()
+    lengths: np.ndarray = table["text"].str.len().fillna(0).to_numpy()
     if "document" in table:
         lengths = np.bincount(pd.factorize(table["document"])[0], lengths)
     long_fraction = float(np.sum(lengths > LONG_DOCUMENT_CHARACTERS) / max(len(lengths), 1))

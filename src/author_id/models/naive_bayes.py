@@ -132,7 +132,7 @@ class NaiveBayes(Member):
         frequencies = counts / (totals + 1e-9)[self.cell_labels_]
         column_sums = np.bincount(cell_columns, frequencies)
         weights[:, _VOTE] = frequencies / np.maximum(column_sums, 1e-30)[cell_columns]
-        denominators = totals + self.alpha * max(np.count_nonzero(column_sums), 1)
+        denominators = totals + self.alpha * max(int(np.count_nonzero(column_sums)), 1)
         if self._is_dense:
             dense = np.zeros((len(self.cell_offsets_) - 1, self.n_labels_, 2), np.float32)
             dense[cell_columns, self.cell_labels_] = weights

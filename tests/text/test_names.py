@@ -76,9 +76,9 @@ def test_names_that_recur_across_short_works_are_preserved():
 
 
 def test_text_in_one_case_gets_the_same_masks(masker):
-    text = f"Baso {generate_names(0)[0]} bata"
+    text = f"Baso {generate_names(0)[0]} bata unseen"
     assert {mask_text(masker, each).lower() for each in (text, text.lower(), text.upper())} == {
-        "baso ɲ bata"
+        "baso ɲ bata unseen"
     }
 
 

@@ -56,7 +56,7 @@ def _choose_cluster_count(distances: np.ndarray, linkage: np.ndarray) -> int:
     def score_count(count: int) -> np.ndarray:
         clusters = _cut_tree(linkage, count)
         sizes = np.bincount(clusters)
-        chance = sizes @ (sizes - 1) / (text_count * (text_count - 1))
+        chance = float(sizes @ (sizes - 1)) / (text_count * (text_count - 1))
         inner_count = np.sum(clusters[neighbours] == clusters[:, None], where=is_near)
         return compute_keyness(inner_count, is_near.sum() - inner_count, chance)
 

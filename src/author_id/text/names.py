@@ -109,6 +109,11 @@ class NameMasker(Transformer):
         tokens = split_words(texts)
         terms, run_starts = join_unspaced_letters(tokens, self.run_length_)
         is_masked = np.array([*map(self.is_masked, terms.types)], bool)[terms.ids]
+        # In a text in capitals, a capital does not mark an unseen word as a name.
+        if any(is_upper := [*map(str.isupper, texts)]):
+            in_capitals = np.repeat(is_upper, np.diff(tokens.offsets))
+            is_name = np.array([self.is_masked(term.lower()) for term in terms.types], bool)
+            is_masked[in_capitals] &= is_name[terms.ids[in_capitals]]
         continues_run = np.zeros(len(is_masked), bool)
         for step in range(1, self.run_length_):
             continues_run[run_starts[is_masked[run_starts]] + step] = True

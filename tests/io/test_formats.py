@@ -12,7 +12,7 @@ import pytest
 
 from author_id.corpus import limits
 from author_id.errors import UserError
-from author_id.io import decoding
+from author_id.io import entries
 from author_id.io.options import InputOptions
 from author_id.io.reading import iter_documents, read_documents
 from author_id.utils.diagnostics import get_notes
@@ -103,7 +103,7 @@ def test_non_utf8_encoding_is_reported(reader):
 
 
 def test_utf8_is_detected_after_first_chunk(reader, monkeypatch):
-    monkeypatch.setattr(decoding, "CHUNK_BYTES", 64)
+    monkeypatch.setattr(entries, "CHUNK_BYTES", 64)
     rows = [*[[str(index), "Plain words.", "Poe"] for index in range(9)], ROWS[3]]
     assert reader(format_delimited([HEADER, *rows]))["text"].iloc[-1] == ROWS[3][1]
 

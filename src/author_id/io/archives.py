@@ -3,22 +3,16 @@
 import gzip
 import io
 import zipfile
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import IO
 
 from author_id.corpus import limits
 from author_id.errors import UserError
-from author_id.io.entries import (
-    CHUNK_BYTES,
-    Directory,
-    File,
-    build_directory,
-    is_system_file,
-    translate_read_errors,
-)
+from author_id.io.entries import Directory, File, is_system_file, iter_chunks, translate_read_errors
 
 _ENCRYPTED_FLAG = 0x1
 # Office stores a password-protected document in an OLE container, not in a zip archive.
@@ -57,13 +51,12 @@ def list_zip_files(file: File) -> list[File]:
     files = []
     for entry in archive.infolist():
         name = entry.filename.replace("\\", "/").removeprefix("./")
-        display_path = f"{file.display_path}/{name}"
+        opener = partial(archive.open, entry)
+        files.append(File(name, f"{file.display_path}/{name}", entry.file_size, opener))
         if entry.file_size > max(limits.MAX_LINES, _SUSPICIOUS_RATIO * entry.compress_size):
-            with translate_read_errors(display_path), archive.open(entry) as stream:
-                _validate_unpacked_data(stream, lambda: 0, display_path)
-        if not name.endswith("/"):
-            files.append(File(name, display_path, entry.file_size, partial(archive.open, entry)))
-    return files
+            with files[-1].open() as stream:
+                deque(iter_chunks(stream, files[-1].display_path), maxlen=0)
+    return [member for member in files if not member.name.endswith("/")]
 
 
 def unpack_zip(file: File) -> File | Directory:
@@ -74,37 +67,21 @@ def unpack_zip(file: File) -> File | Directory:
         if "/" not in files[0].name:
             return files[0]
         files = [replace(file, name=file.name.partition("/")[2]) for file in files]
-    return build_directory(file.display_path, files)
+    return Directory(file.display_path, files)
 
 
 def unpack_gzip(file: File) -> File:
     """Return a `File` that decompresses the gzip `file` as it is read."""
 
-    @cache
-    def validate_once() -> None:
-        # The size in the trailer is modulo 4 GiB and covers only the last member of the file.
-        with file.open() as compressed, gzip.open(compressed) as stream:
-            _validate_unpacked_data(stream, compressed.tell, file.display_path)
-
     @contextmanager
     def open_decompressed() -> Iterator[IO[bytes]]:
+        # The size in the trailer is modulo 4 GiB and covers only the last member of the file.
         if file.size >= 0:
-            validate_once()
-        with file.open() as compressed, gzip.open(compressed) as stream:
+            with file.open() as packed, gzip.open(packed) as stream:
+                for _ in iter_chunks(stream, file.display_path):
+                    if _MIN_MEASURED_BYTES < stream.tell() < _SUSPICIOUS_RATIO * packed.tell():
+                        break
+        with file.open() as packed, gzip.open(packed) as stream:
             yield stream  # type: ignore[misc]
 
     return File(file.name[:-3], file.display_path, -1, open_decompressed, file.location, file)
-
-
-def _validate_unpacked_data(
-    stream: io.Reader[bytes], count_packed_bytes: Callable[[], int], display_path: str
-) -> None:
-    """Check `stream` against the limits for as long as its compression ratio is suspicious."""
-    byte_count = line_count = 0
-    while chunk := stream.read(CHUNK_BYTES):
-        byte_count += len(chunk)
-        line_count += chunk.count(b"\n" if b"\n" in chunk else b"\r")
-        limits.validate_unpacked_size(byte_count, display_path)
-        limits.validate_count(line_count, limits.MAX_LINES, "lines", display_path)
-        if _MIN_MEASURED_BYTES < byte_count < _SUSPICIOUS_RATIO * count_packed_bytes():
-            return

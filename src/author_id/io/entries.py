@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from io import BytesIO
+from io import BufferedIOBase, BytesIO
 from typing import IO
 
 from author_id.corpus import limits
@@ -22,12 +22,13 @@ UNSUPPORTED_SUFFIXES = frozenset(
     | {".tar", ".tgz", ".xz", ".bz2", ".7z", ".rar"}
 )
 # Media, and the files that accompany saved web pages and XML corpora.
-_RESOURCE_SUFFIXES = frozenset(
+_MEDIA_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".ico", ".mp3", ".mp4", ".lnk", ".woff2"}
     | {".css", ".js", ".dtd", ".rng", ".xsd", ".xsl", ".xslt"}
 )
 CHUNK_BYTES = 8_000_000
 ARCHIVE_SUFFIXES = frozenset({".zip", ".gz"})
+_NON_DOCUMENT_SUFFIXES = TABLE_SUFFIXES | ARCHIVE_SUFFIXES | UNSUPPORTED_SUFFIXES | _MEDIA_SUFFIXES
 SYSTEM_FILE_PATTERN = re.compile(
     r"\..*|~\$.*|.*~|__macosx|thumbs\.db|desktop\.ini|icon\r", re.IGNORECASE
 )
@@ -79,12 +80,7 @@ class File:
 
     @property
     def is_document(self) -> bool:
-        return not (
-            self.is_table_or_archive
-            or self.suffix in UNSUPPORTED_SUFFIXES
-            or self.suffix in _RESOURCE_SUFFIXES
-            or self.is_documentation
-        )
+        return self.suffix not in _NON_DOCUMENT_SUFFIXES and not self.is_documentation
 
     @property
     def is_pipe(self) -> bool:
@@ -92,9 +88,8 @@ class File:
         return self.original.is_pipe if self.original else self.size < 0 and not self.location
 
     def compute_sha256(self) -> str:
-        if self.original:
-            return self.original.compute_sha256()
-        return hashlib.sha256(self.read()).hexdigest()
+        stored = self.original
+        return stored.compute_sha256() if stored else hashlib.sha256(self.read()).hexdigest()
 
     def record_as_input(self) -> None:
         # An empty file may be the target of `>`, which the shell has created in the directory.
@@ -106,32 +101,28 @@ class File:
         if self.size > limits.MAX_FILE_BYTES:
             raise make_size_error(self.display_path, limits.MAX_FILE_BYTES)
         self.record_as_input()
-        with translate_read_errors(self.display_path):
+        with translate_read_errors(self.display_path), self.opener() as stream:
             if self.size in _LFS_POINTER_SIZES:
-                self._reject_lfs_pointer()
-            with self.opener() as stream:
+                if (data := stream.read()).startswith(_LFS_POINTER_START):
+                    raise UserError(
+                        f"{self.display_path} is a Git LFS pointer, not the file itself; run "
+                        "`git lfs pull` in its repository."
+                    )
+                yield BytesIO(data)
+            else:
                 yield stream
 
     def read(self, max_bytes: int = limits.MAX_FILE_BYTES) -> bytes:
-        chunks, byte_count = [], 0
+        content = BytesIO()
         with self.open() as stream:
-            while chunk := stream.read(CHUNK_BYTES):
-                chunks.append(chunk)
-                if (byte_count := byte_count + len(chunk)) > max_bytes:
+            for chunk in iter_chunks(stream, self.display_path):
+                content.write(chunk)
+                if content.tell() > max_bytes:
                     raise make_size_error(self.display_path, max_bytes)
-                limits.validate_unpacked_size(byte_count, self.display_path)
-        return b"".join(chunks)
+        return content.getvalue()
 
     def with_content(self, data: bytes) -> File:
         return File(self.name, self.display_path, len(data), partial(BytesIO, data))
-
-    def _reject_lfs_pointer(self) -> None:
-        with self.opener() as stream:
-            if stream.read().startswith(_LFS_POINTER_START):
-                raise UserError(
-                    f"{self.display_path} is a Git LFS pointer, not the file itself; run "
-                    "`git lfs pull` in its repository."
-                )
 
 
 @dataclass(frozen=True)
@@ -147,6 +138,9 @@ class Directory:
     ground_truth: File | None = None
     held_out_files: tuple[File, ...] = ()
 
+    def __post_init__(self) -> None:
+        self.files.sort(key=lambda file: file.name)
+
     @cached_property
     def documents(self) -> list[File]:
         return [file for file in self.files if file.is_document]
@@ -160,16 +154,10 @@ class Directory:
         return Directory(f"{self.display_path.rstrip('/')}/{name}", files)
 
     @property
-    def parquet_files(self) -> list[File]:
-        return [file for file in self.files if file.suffix in PARQUET_SUFFIXES]
-
-    @property
     def is_parquet_dataset(self) -> bool:
         """Whether it has only Parquet files, documentation and markers such as `_SUCCESS`."""
-        return bool(self.parquet_files) and all(
-            file.suffix in PARQUET_SUFFIXES or file.is_documentation or file.name.startswith("_")
-            for file in self.files
-        )
+        files = [file for file in self.files if not (file.is_documentation or file.name[0] == "_")]
+        return bool(files) and all(file.suffix in PARQUET_SUFFIXES for file in files)
 
     def list_bundled_files(self, role: str) -> list[File]:
         """Return a competition download's tables for `role`: train, test or sample_submission."""
@@ -186,8 +174,15 @@ class Directory:
         return [files_by_stem[role]] if role in files_by_stem else list(files_by_stem.values())
 
 
-def build_directory(display_path: str, files: list[File]) -> Directory:
-    return Directory(display_path, sorted(files, key=lambda file: file.name))
+def iter_chunks(stream: IO[bytes] | BufferedIOBase, display_path: str) -> Iterator[bytes]:
+    """Yield chunks that end at a line break, and enforce the limits on bytes and lines."""
+    byte_count = line_count = 0
+    while chunk := stream.read(CHUNK_BYTES) + stream.readline(CHUNK_BYTES):
+        byte_count += len(chunk)
+        line_count += max(chunk.count(b"\n"), chunk.count(b"\r"))
+        limits.validate_unpacked_size(byte_count, display_path)
+        limits.validate_count(line_count, limits.MAX_LINES, "lines", display_path)
+        yield chunk
 
 
 def is_system_file(name: str) -> bool:

@@ -8,6 +8,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from author_id.errors import UserError, format_names
+from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
+
+_INTERNAL_OPTIONS = ("trained_on", "with_sources")
 
 
 class Columns(BaseModel):
@@ -60,18 +63,12 @@ class InputOptions(BaseModel):
         except ValidationError as error:
             first_error = error.errors()[0]
             name = ".".join(["input", *map(str, first_error["loc"][:1])])
-            if first_error["type"] == "extra_forbidden":
-                option_names = format_names(
-                    (key for key in cls.model_fields if key not in ("trained_on", "with_sources")),
-                    20,
-                )
-                raise UserError(
-                    f"There is no option {name}; the options are {option_names}."
-                ) from None
             reason = first_error["msg"].removeprefix("Value error, ")
-            raise UserError(
-                f"The option {name} cannot be {first_error['input']!r}: {reason}."
-            ) from None
+            message = f"The option {name} cannot be {first_error['input']!r}: {reason}."
+            if first_error["type"] == "extra_forbidden":
+                keys = (key for key in cls.model_fields if key not in _INTERNAL_OPTIONS)
+                message = f"There is no option {name}; the options are {format_names(keys, 20)}."
+            raise UserError(message) from None
 
     def derive_test_options(self, trained_on: Columns | None) -> Self:
         """Return the options for the test input, for a training table with columns `trained_on`."""
@@ -81,11 +78,12 @@ class InputOptions(BaseModel):
             changes |= {"id": False if self.id is False else None, "trained_on": trained_on}
         return self.model_copy(update=changes)
 
-    def get_expected_headers(self) -> list[str]:
-        """Return the headers that these options or the training table name."""
+    def get_expected_names(self, *roles: str) -> set[str]:
+        """Return the normalised headers that are configured, trained on, or usual for `roles`."""
         names = [self.id, *self.text, self.file, self.label, self.group, self.fold, self.group_by]
-        training_headers = self.trained_on.headers if self.trained_on else []
-        return [name for name in names if name and not name.isdigit()] + training_headers
+        headers = [name for name in names if name and not name.isdigit()]
+        headers += self.trained_on.headers if self.trained_on else []
+        return {*map(normalise_column_name, headers)}.union(*map(get_conventional_names, roles))
 
     @field_validator("text", mode="before")
     @classmethod

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from copy import replace
 from functools import partial
 from io import BytesIO
 from typing import Any
@@ -15,7 +15,12 @@ from author_id.io.entries import Directory, File
 from author_id.io.layouts.file_documents import iter_file_documents
 from author_id.io.layouts.ground_truth import look_up_labels
 from author_id.io.layouts.splits import Role, is_unknown_label, select_split
-from author_id.io.layouts.table_documents import DETECTION_ROWS, iter_table_documents, open_table
+from author_id.io.layouts.table_documents import (
+    DETECTION_ROWS,
+    LabelMode,
+    iter_table_documents,
+    open_table,
+)
 from author_id.io.layouts.training_sources import (
     Paths,
     expand_paths,
@@ -24,10 +29,9 @@ from author_id.io.layouts.training_sources import (
     merge_documents,
 )
 from author_id.io.options import Columns, InputOptions
-from author_id.io.sources import get_bundled_path, locate_split, select_role, unwrap_source
+from author_id.io.sources import get_bundled_path, locate_split, select_role
 from author_id.io.tables.batches import PlainTextError, concatenate_batches, read_table
-from author_id.io.tables.document_tables import LabelMode
-from author_id.utils.diagnostics import add_notes, get_notes
+from author_id.utils.diagnostics import add_notes
 from author_id.utils.files import Location
 
 
@@ -38,15 +42,18 @@ def read_documents(
     options = options or InputOptions()
     if not labelled:
         return read_test_documents(path, options, with_labels=False)
-    tables, first_columns = {}, None
+    tables, first = {}, None
     for source in _locate_training_sources(path, options):
         # Each table uses the first one's columns if it has them, and is detected otherwise.
-        table_options = options.model_copy(update={"trained_on": first_columns})
-        documents = read_source(source, table_options, "required")
+        documents = read_source(source, replace(options, trained_on=first), "required")
         columns = get_source_columns(documents)
-        if first_columns and columns:
-            _validate_label_column(columns, first_columns, source.display_path)
-        first_columns = first_columns or columns
+        # In a table without labels, another column may be detected in their place.
+        if first and columns and columns.label in {*first.headers} - {first.label}:
+            raise UserError(
+                f"{source.display_path} lacks the label column {first.label!r} of the "
+                "first table; add it."
+            )
+        first = first or columns
         tables[source.display_path] = documents
     return drop_unknown_rows(merge_documents(tables), options)
 
@@ -106,15 +113,27 @@ def drop_unknown_rows(documents: pd.DataFrame, options: InputOptions) -> pd.Data
 def iter_upload(name: str, data: bytes, options: InputOptions) -> Iterator[pd.DataFrame]:
     """Yield unlabelled documents from the `data` of a file called `name`, with no disk access."""
     file = File(name, name, len(data), partial(BytesIO, data))
-    return _iter_unlabelled(unwrap_source(file), options, DETECTION_ROWS)
+    return iter_documents(file, options, DETECTION_ROWS)
 
 
 def iter_documents(
-    path: Location, options: InputOptions | None = None, batch_rows: int = 10_000
+    path: Location | File, options: InputOptions | None = None, batch_rows: int = 10_000
 ) -> Iterator[pd.DataFrame]:
-    """Yield unlabelled documents in batches of about `batch_rows`; `-` is standard input."""
+    """Yield unlabelled documents in batches of about `batch_rows`; `-` is standard input.
+
+    A batch contains every row of each of its series, and may repeat an earlier batch's notes.
+    """
     options = options or InputOptions()
-    yield from _iter_unlabelled(locate_split(path, "test", options), options, batch_rows)
+    source = locate_split(path, "test", options)
+    if options.group_by:
+        documents = read_source(source, options, "ignored")
+        sizes = documents.groupby("series", sort=False).size()
+        batch_numbers = documents["series"].map((sizes.cumsum() - sizes) // batch_rows)
+        yield from (batch.reset_index(drop=True) for _, batch in documents.groupby(batch_numbers))
+        return
+    for documents in _iter_batches(source, options, "ignored", batch_rows):
+        for start in range(0, max(len(documents), 1), batch_rows):
+            yield documents.iloc[start : start + batch_rows].reset_index(drop=True)
 
 
 def has_test_input(
@@ -127,11 +146,15 @@ def has_test_input(
     # The training reader reports an invalid input.
     with suppress(UserError):
         for source in locate_inputs(train, options):
-            tables = list_training_sources(source, options)
-            if _has_test_split(source, options) or any(
-                _has_unknown_rows(table, options) for table in tables
-            ):
+            if _has_test_split(source, options):
                 return True
+            for part in [] if options.learn_unknown else list_training_sources(source, options):
+                is_pipe = isinstance(part, File) and part.is_pipe
+                table = None if is_pipe else open_table(part, options, "required")
+                if table and any(
+                    is_unknown_label(batch[table.columns.label]).any() for batch in table.batches
+                ):
+                    return True
     return False
 
 
@@ -147,7 +170,7 @@ def list_source_paths(path: Paths, role: Role, options: InputOptions) -> list[st
             table = open_table(source, options, "ignored") if is_on_disk else None
             if table and table.manifest:
                 files = table.manifest.resolve_files(concatenate_batches(list(table.batches)))
-                paths += dict.fromkeys(file.location for file in files if file and file.location)
+                paths += dict.fromkeys(file.location for file in files if file.location)
     return paths
 
 
@@ -172,46 +195,10 @@ def _locate_training_sources(path: Paths, options: InputOptions) -> list[File | 
     return [source for each in inputs for source in list_training_sources(each, options)]
 
 
-def _validate_label_column(columns: Columns, first_columns: Columns, display_path: str) -> None:
-    """Reject a table without labels, in which another column was detected in their place."""
-    if columns.label != first_columns.label and columns.label in first_columns.headers:
-        raise UserError(
-            f"{display_path} lacks the label column {first_columns.label!r} of the first table; "
-            "add it."
-        )
-
-
 def _has_test_split(source: File | Directory, options: InputOptions) -> bool:
     return isinstance(source, Directory) and bool(
         select_split(source, "test", not options.learn_unknown)
     )
-
-
-def _has_unknown_rows(source: File | Directory, options: InputOptions) -> bool:
-    if options.learn_unknown or (isinstance(source, File) and source.is_pipe):
-        return False
-    table = open_table(source, options, "required")
-    return table is not None and any(
-        is_unknown_label(batch[table.columns.label]).any() for batch in table.batches
-    )
-
-
-def _iter_unlabelled(
-    source: File | Directory, options: InputOptions, batch_rows: int
-) -> Iterator[pd.DataFrame]:
-    """Yield batches of about `batch_rows`; a batch contains every row of each of its series."""
-    if options.group_by:
-        documents = read_source(source, options, "ignored")
-        sizes = documents.groupby("series", sort=False).size()
-        batch_numbers = documents["series"].map((sizes.cumsum() - sizes) // batch_rows)
-        for number, batch in documents.groupby(batch_numbers):
-            batch.attrs["notes"] = [] if number else get_notes(documents)
-            yield batch.reset_index(drop=True)
-        return
-    for documents in _iter_batches(source, options, "ignored", batch_rows):
-        for start in range(0, max(len(documents), 1), batch_rows):
-            yield documents.iloc[start : start + batch_rows].reset_index(drop=True)
-            documents.attrs["notes"] = []
 
 
 def _iter_batches(
@@ -223,10 +210,9 @@ def _iter_batches(
     except PlainTextError as error:
         assert isinstance(source, File)
         source = replace(source.with_content(error.text.encode()), original=source)
-        table, notes, options = None, error.notes, options.model_copy(update={"encoding": "utf-8"})
+        table, notes, options = None, error.notes, replace(options, encoding="utf-8")
     if table:
         batches = iter_table_documents(table, options, label_mode, batch_rows)
     else:
         batches = iter_file_documents(source, options, label_mode, batch_rows)
-    yield add_notes(next(batches), *notes)
-    yield from batches
+    return (add_notes(batch, *notes) for batch in batches)

@@ -8,7 +8,6 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 from author_id.corpus import limits
 from author_id.errors import UserError
@@ -19,7 +18,6 @@ from author_id.io.entries import (
     Directory,
     File,
     MissingInputError,
-    build_directory,
     is_system_file,
     translate_read_errors,
 )
@@ -53,8 +51,7 @@ def locate_source(path: Location | File, where_to_get: str | None = None) -> Fil
 
 
 def unwrap_source(source: File | Directory) -> File | Directory:
-    archive_depth = 0
-    while archive_depth <= limits.MAX_ARCHIVE_DEPTH:
+    for _ in range(limits.MAX_ARCHIVE_DEPTH + 1):
         if isinstance(source, Directory):
             if not source.files:
                 raise MissingInputError(f"{source.display_path} is empty; add the texts to it.")
@@ -64,7 +61,6 @@ def unwrap_source(source: File | Directory) -> File | Directory:
         if source.suffix not in ARCHIVE_SUFFIXES:
             return source
         source = unpack_zip(source) if source.suffix == ".zip" else unpack_gzip(source)
-        archive_depth += 1
     raise UserError(
         f"{source.display_path} has archives nested over {limits.MAX_ARCHIVE_DEPTH} deep; "
         "unpack it first."
@@ -85,11 +81,8 @@ def select_role(
     if isinstance(source, File):
         return source
     # In a separate test input, `unknown` is one of the labels, unless it is a PAN problem.
-    separates_unknown = (
-        not options.learn_unknown
-        if role == "train"
-        else is_bundled or find_ground_truth(source) is not None
-    )
+    is_corpus = role == "train" or is_bundled
+    separates_unknown = not options.learn_unknown if is_corpus else bool(find_ground_truth(source))
     if split := select_split(source, role, separates_unknown):
         return unwrap_source(split)
     if source.is_parquet_dataset:
@@ -145,12 +138,10 @@ def find_sample_submission(test: str, is_beside: bool) -> str | None:
     if is_remote(location):
         location = location.partition("?")[0]
     parent, slash, _ = location.rpartition("/")
-    for name in ("sample_submission.csv", "sample_submission.zip", "sample_submission.csv.zip"):
-        path = parent + slash + name
-        filesystem, filesystem_path = get_filesystem(path)
-        with suppress(OSError), translate_remote_errors():
-            if filesystem.isfile(filesystem_path):
-                return path
+    for suffix in (".csv", ".zip", ".csv.zip"):
+        path = f"{parent}{slash}sample_submission{suffix}"
+        with suppress(UserError):
+            return path if isinstance(_resolve_source(path), File) else None
     return None
 
 
@@ -159,32 +150,18 @@ def _resolve_source(path: str) -> File | Directory:
         return File("-", "Standard input", -1, lambda: nullcontext(sys.stdin.buffer))
     if not path.strip():
         raise UserError("The path of an input is empty; name a file or a directory.")
-    resolved = resolve_location(path)
+    location = resolve_location(path)
     with translate_read_errors(redact_location(path)):
-        if is_remote(resolved):
-            return _resolve_remote(resolved)
-        return _resolve_local(path, Path(resolved))
-
-
-def _resolve_local(path: str, local_path: Path) -> File | Directory:
-    if not local_path.is_dir():
-        size = local_path.stat().st_size if local_path.is_file() else -1
-        if size < 0 and not local_path.exists():
-            raise FileNotFoundError
-        location = local_path.as_posix() if size >= 0 else None
-        return File(local_path.name, path, size, partial(_open_local, local_path), location)
-    prefix = path.rstrip("/")
-    files = [
-        File(
-            name, f"{prefix}/{name}", entry.stat().st_size, partial(_open_local, entry), entry.path
-        )
-        for name, entry in walk_directory(str(local_path), "", {local_path.resolve()})
-    ]
-    return build_directory(path, files)
-
-
-def _open_local(path: Location) -> IO[bytes]:
-    return Path(path).open("rb")
+        if is_remote(location):
+            return _resolve_remote(location)
+        if not (local := Path(location)).is_dir():
+            file = File(local.name, path, local.stat().st_size, partial(local.open, "rb"), location)
+            return file if local.is_file() else replace(file, size=-1, location=None)
+        files = []
+        for name, entry in walk_directory(location, "", {local.resolve()}):
+            display_path, opener = f"{path.rstrip('/')}/{name}", partial(open, entry, "rb")
+            files.append(File(name, display_path, entry.stat().st_size, opener, entry.path))
+        return Directory(path, files)
 
 
 def walk_directory(
@@ -222,4 +199,4 @@ def _resolve_remote(url: str) -> File | Directory:
             opener = partial(open_remote, filesystem, path)
             location = f"{url.rstrip('/')}/{name}"
             files.append(File(name, f"{display_path}/{name}", info["size"], opener, location))
-    return build_directory(display_path, files)
+    return Directory(display_path, files)

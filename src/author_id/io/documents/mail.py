@@ -4,20 +4,19 @@ import email.policy
 import re
 from collections.abc import Iterator
 from email.message import MIMEPart
-from functools import partial
-from io import TextIOWrapper
 from typing import cast
 
 from author_id.corpus import limits
 from author_id.errors import UserError
 from author_id.io.documents.html_pages import extract_page
-from author_id.io.entries import File
+from author_id.io.entries import File, iter_chunks
 from author_id.io.extraction import Extraction, join_extractions
 from author_id.text.encoding import detect_encoding
 from author_id.text.messages import strip_message_body
 
 _ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
-_ESCAPED_FROM_LINE = re.compile(rb">+From ")
+_MESSAGE_START = re.compile(rb"\n(?=From )")
+_FROM_LINE_ESCAPE = re.compile(rb"\n>(?=>*From )")
 _ADDRESS = re.compile(r"[^\s<>\"(),@]{1,64}@[^\s<>\"(),]+")
 # In format=flowed, a line that ends in a space continues on the next line at its quote depth.
 _SOFT_LINE_BREAK = re.compile(r"(?m)^(?!>|-- $)(.*) \n(?!>|$)")
@@ -42,30 +41,24 @@ def extract_eml(file: File, encoding: str | None) -> Extraction:
 def extract_mbox(file: File, encoding: str | None) -> Iterator[Extraction]:
     """Yield each message with its sender. One that is encrypted has no text."""
     for number, data in enumerate(_iter_raw_messages(file), 1):
-        message = _parse_message(data)
+        message = _parse_message(_FROM_LINE_ESCAPE.sub(b"\n", data))
         extraction = _extract_message(message, encoding, file.display_path) or Extraction("")
         yield extraction._replace(number=number, author=_get_sender(message))
 
 
 def _iter_raw_messages(file: File) -> Iterator[bytes]:
     # `mailbox.mbox` needs a local path, which an upload or an archive member does not have.
-    data = bytearray()
-    byte_count = 0
-    # Latin-1 preserves every byte, while the wrapper accepts any line ending.
-    with file.open() as stream, TextIOWrapper(stream, "latin-1") as lines:
-        for text_line in iter(partial(lines.readline, limits.MAX_MARKUP_BYTES), ""):
-            line = text_line.encode("latin-1")
-            if line.startswith(b"From ") and data.strip():
-                yield bytes(data)
-                data.clear()
-            data += line[1:] if _ESCAPED_FROM_LINE.match(line) else line
-            limits.validate_unpacked_size(byte_count := byte_count + len(line), file.display_path)
-            limits.validate_count(
-                len(data), limits.MAX_MARKUP_BYTES, "bytes for one message", file.display_path
-            )
-    if not data.strip():
+    remainder = b""
+    with file.open() as stream:
+        for chunk in iter_chunks(stream, file.display_path):
+            lines = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            *messages, remainder = _MESSAGE_START.split(remainder + lines)
+            size, max_size = max(map(len, [*messages, remainder])), limits.MAX_MARKUP_BYTES
+            limits.validate_count(size, max_size, "bytes for one message", file.display_path)
+            yield from filter(bytes.strip, messages)
+    if not remainder.strip():
         raise UserError(f"{file.display_path} is empty; add the messages to it.")
-    yield bytes(data)
+    yield remainder
 
 
 def _parse_message(data: bytes) -> MIMEPart:

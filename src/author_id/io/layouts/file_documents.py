@@ -12,8 +12,8 @@ from author_id.io.extraction import EXTRACTORS
 from author_id.io.file_reader import iter_file_batches
 from author_id.io.layouts.file_groups import infer_file_groups
 from author_id.io.layouts.file_labels import infer_file_labels
+from author_id.io.layouts.table_documents import LabelMode
 from author_id.io.options import InputOptions
-from author_id.io.tables.document_tables import LabelMode
 from author_id.utils.diagnostics import add_notes
 
 
@@ -24,10 +24,10 @@ def iter_file_documents(
     names = [file.name for file in files]
     rows = pd.DataFrame({"document": names, "text": "", "label": ""}, dtype="str")
     if isinstance(source, Directory):
-        rows = add_notes(rows, *_validate_documents(source, files))
+        rows = add_notes(rows, *_validate_documents(source))
         if label_mode != "ignored" and source.has_labels:
             with suppress(*[UserError] if label_mode == "optional" else []):
-                rows = _add_labels(rows, source, files, options, label_mode == "required")
+                rows = _add_labels(rows, source, options, label_mode == "required")
     has_labels = (rows["label"] != "").any()
     for batch in iter_file_batches(rows, files, options, batch_rows, source.display_path):
         # One file has labels if it names the authors of its documents, as a mailbox does.
@@ -45,32 +45,25 @@ def iter_file_documents(
         yield batch if keeps_labels else batch.drop(columns="label")
 
 
-def _validate_documents(directory: Directory, files: list[File]) -> list[str]:
-    """Return a note that lists the files of `directory` other than the documents `files`."""
-    skipped_names = [file.name for file in directory.files if not file.is_document]
+def _validate_documents(directory: Directory) -> list[str]:
+    """Return a note that lists the files of `directory` that are not documents."""
+    path, files = directory.display_path, directory.documents
+    skipped = [file.name for file in directory.files if not file.is_document]
+    names = format_names(skipped, 5)
     if not files:
-        raise UserError(
-            f"{directory.display_path} contains no documents, only "
-            f"{format_names(skipped_names, 5)}; name one table, or save the texts as .txt or .docx."
-        )
+        remedy = "name one table, or save the texts as .txt or .docx"
+        raise UserError(f"{path} contains no documents, only {names}; {remedy}.")
     plain_text_bytes = sum(file.size for file in files if file.suffix not in EXTRACTORS)
-    limits.validate_unpacked_size(plain_text_bytes, directory.display_path)
-    note = (
-        f"{directory.display_path}: skipped {len(skipped_names):,} file(s) that are not "
-        f"documents: {format_names(skipped_names, 5)}."
-    )
-    return [note] if skipped_names else []
+    limits.validate_unpacked_size(plain_text_bytes, path)
+    note = f"{path}: skipped {len(skipped):,} file(s) that are not documents: {names}."
+    return [note] if skipped else []
 
 
 def _add_labels(
-    rows: pd.DataFrame,
-    directory: Directory,
-    files: list[File],
-    options: InputOptions,
-    is_training: bool,
+    rows: pd.DataFrame, directory: Directory, options: InputOptions, is_training: bool
 ) -> pd.DataFrame:
-    """Add the labels that the paths of `files` give, and for training also the groups."""
-    path = directory.display_path
+    """Add the labels that the documents' paths give, and for training also the groups."""
+    path, files = directory.display_path, directory.documents
     labels, origin = infer_file_labels(files, options, path, directory.is_split or not is_training)
     rows = rows.assign(label=pd.array(labels, dtype="str"))
     notes = [f"{path}: {len(files):,} files, with labels from {origin}."]

@@ -7,24 +7,21 @@ import pandas as pd
 from author_id.corpus.labels import match_spellings
 from author_id.errors import UserError, format_names
 from author_id.io.options import Columns
-from author_id.io.tables.batches import clean_cells, merge_overflow_cells
+from author_id.io.tables.cells import clean_cells, convert_labels, merge_overflow_cells
 from author_id.io.tables.column_names import (
     CONVENTIONAL_NAMES,
     get_conventional_names,
     normalise_column_name,
     select_headers,
 )
-from author_id.io.tables.document_tables import convert_labels
-from author_id.utils.diagnostics import add_notes, get_notes
+from author_id.utils.diagnostics import add_notes
 
 
 def match_training_labels(ground_truth: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     """Return the rows of `ground_truth` whose label is in `labels`, respelled to match."""
     raw_labels = ground_truth["label"]
-    rows = pd.DataFrame(
-        {"document": ground_truth["document"].array, "label": match_spellings(raw_labels, labels)},
-        dtype="str",
-    )
+    spellings = pd.array(match_spellings(raw_labels, labels), dtype="str")
+    rows = pd.DataFrame({"document": ground_truth["document"].array, "label": spellings})
     is_matched, is_blank = rows["label"].to_numpy() != "", raw_labels == ""
     notes = []
     if len(unknown_labels := raw_labels[~is_matched & ~is_blank]):
@@ -37,26 +34,6 @@ def match_training_labels(ground_truth: pd.DataFrame, labels: Sequence[str]) -> 
     return add_notes(rows[is_matched].reset_index(drop=True), *notes)
 
 
-def extract_ground_truth(
-    table: pd.DataFrame,
-    ids: pd.Series,
-    labels: Sequence[str],
-    columns: Columns,
-    threshold: float | None,
-) -> pd.DataFrame:
-    """Align `table`, which has a label column or one-hot columns, with the test `ids`."""
-    raw_labels = look_up_labels(table, ids, labels, columns, threshold)
-    ground_truth = match_training_labels(
-        pd.DataFrame({"document": ids.array, "label": raw_labels.array}), labels
-    )
-    if ground_truth.empty:
-        raise UserError(
-            f"The answers file has none of the training labels ({format_names(labels, 5)}) but "
-            f"{format_names(raw_labels.unique(), 5)}; check that it belongs to this corpus."
-        )
-    return add_notes(ground_truth, *get_notes(table))
-
-
 def look_up_labels(
     table: pd.DataFrame,
     ids: pd.Series,
@@ -66,14 +43,9 @@ def look_up_labels(
 ) -> pd.Series:
     """Return the label of each of `ids` as `table` spells it, or ""; it need not be in `labels`."""
     table = merge_overflow_cells(table, [], "the answers file")
-    label_by_header = {
-        header: label
-        for header, label in zip(table, match_spellings(table.columns, labels), strict=True)
-        if label
-    }
-    if len(label_by_header) > 1:
-        label_columns = list(label_by_header)
-        true_labels = _decode_one_hot(table[label_columns].rename(columns=label_by_header))
+    header_labels = pd.Series(match_spellings(table.columns, labels), table.columns)
+    if len(label_columns := list(table.columns[header_labels != ""])) > 1:
+        true_labels = _decode_one_hot(table[label_columns].rename(columns=header_labels))
     else:
         label_columns = [name := _find_label_column(table, labels, columns or Columns())]
         true_labels = convert_labels(table[name], threshold, "the answers file")
@@ -117,11 +89,8 @@ def _find_label_column(table: pd.DataFrame, labels: Sequence[str], columns: Colu
 
 def _decode_one_hot(table: pd.DataFrame) -> pd.Series:
     replacements = {"": "0", "true": "1", "false": "0"}
-    indicators = table.apply(
-        lambda cells: pd.to_numeric(
-            cells.str.strip().str.lower().replace(replacements), errors="coerce"
-        )
-    )
+    cells = table.apply(lambda column: column.str.strip().str.lower()).replace(replacements)
+    indicators = cells.apply(pd.to_numeric, errors="coerce")
     if not indicators.isin([0, 1]).all(axis=None) or (indicators.sum(axis=1) > 1).any():
         raise UserError(
             "The answers file has a column per label but not a single 1 in each row; give the "

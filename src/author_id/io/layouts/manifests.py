@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from io import BytesIO
 from typing import cast
 
 import pandas as pd
@@ -15,7 +16,8 @@ from author_id.io.extraction import EXTRACTORS
 from author_id.io.layouts.splits import is_ground_truth
 from author_id.io.options import InputOptions
 from author_id.io.sources import locate_parent, locate_relative_path
-from author_id.io.tables.batches import clean_cells, read_table
+from author_id.io.tables.batches import read_table
+from author_id.io.tables.cells import clean_cells
 from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
 from author_id.io.tables.columns import find_configured_column
 from author_id.text.running_heads import SENTENCE_ENDS
@@ -84,10 +86,11 @@ class Manifest:
                 sources[0].record_as_input()
         return {cell: sources[0] for cell, sources in matches.items()}
 
-    def resolve_files(self, table: pd.DataFrame) -> list[File | None]:
-        """Return the file that each row of `table` names, or None for a blank cell."""
-        cells = clean_cells(table[self.column])
-        return cast("list[File | None]", [*map(self.resolve_cells(filter(None, cells)).get, cells)])
+    def resolve_files(self, table: pd.DataFrame) -> list[File]:
+        """Return the file that each row of `table` names, or an empty one for a blank cell."""
+        cells, blank = clean_cells(table[self.column]), File("", self.file.display_path, 0, BytesIO)
+        sources = self.resolve_cells(filter(None, cells))
+        return [cast("File", sources.get(cell, blank)) for cell in cells]
 
 
 def is_file_name(cell: str, suffixes: tuple[str, ...] = DOCUMENT_SUFFIXES) -> bool:
@@ -139,29 +142,23 @@ def find_manifest(
     if 2 * match_counts[manifest.column] > len(cells[manifest.column]):
         return manifest
     # Without prose, the files are the only possible texts, and reading reports the missing ones.
-    if path_columns and not has_prose and directory is None:
-        manifest.column = path_columns[0]
-        return manifest
-    return None
+    manifest.column = next(iter(path_columns), "")
+    return manifest if path_columns and not has_prose and directory is None else None
 
 
 def find_directory_manifest(directory: Directory, options: InputOptions) -> Manifest | None:
     """Return the top-level table of `directory` that labels most of its documents, if any."""
-    document_count = len(directory.documents)
     label_names = {*get_conventional_names("label"), normalise_column_name(options.label or "")}
     manifests: list[Manifest] = []
     for file in directory.files:
-        if "/" in file.name or not file.is_table or is_ground_truth(file):
-            continue
         # An unrelated table must not prevent the directory from being read.
-        with suppress(UserError):
-            table = read_table(file, options)
-            has_labels = table.shape[1] > 1 and (
-                not label_names.isdisjoint(map(normalise_column_name, table.columns))
-                or table.columns[0] == "column 1"
-            )
-            if has_labels and 2 * len(table) > document_count:
-                manifests += filter(None, [find_manifest(table, file, options, directory)])
+        if "/" not in file.name and file.is_table and not is_ground_truth(file):
+            with suppress(UserError):
+                table = read_table(file, options)
+                names = [*map(normalise_column_name, table.columns)]
+                has_labels = len(names) > 1 and (label_names & {*names} or names[0] == "column1")
+                if has_labels and 2 * len(table) > len(directory.documents):
+                    manifests += filter(None, [find_manifest(table, file, options, directory)])
     if len(manifests) > 1:
         names = format_names(manifest.file.name for manifest in manifests)
         raise UserError(

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from copy import replace
 from pathlib import PurePath
 
 import pandas as pd
@@ -11,7 +11,6 @@ import pandas as pd
 from author_id.corpus.labels import merge_spellings
 from author_id.corpus.pairs import Pairs, as_pairs, pair_documents, parse_same
 from author_id.errors import UserError, format_names
-from author_id.io.decoding import TextReader
 from author_id.io.entries import ARCHIVE_SUFFIXES, TABLE_SUFFIXES, Directory, File
 from author_id.io.extraction import EXTRACTORS
 from author_id.io.layouts.file_labels import has_author_names
@@ -25,16 +24,10 @@ from author_id.io.sources import (
     select_role,
     unwrap_source,
 )
-from author_id.io.tables.batches import (
-    clean_cells,
-    concatenate_batches,
-    iter_table_batches,
-    merge_overflow_cells,
-    read_table,
-)
+from author_id.io.tables.batches import concatenate_batches, iter_table_batches, read_table
+from author_id.io.tables.cells import clean_cells, join_text_columns, merge_overflow_cells
 from author_id.io.tables.column_names import normalise_column_name, select_headers
 from author_id.io.tables.columns import find_configured_column
-from author_id.io.tables.document_tables import join_text_columns
 from author_id.utils.diagnostics import add_notes, get_notes
 from author_id.utils.redaction import redact_location
 
@@ -45,9 +38,13 @@ MISSING_REFERENCE = (
 )
 
 _SIDES = ("known", "questioned")
+# As `input.text`, these tell header detection which column names to expect.
+_HEADERS = [*_SIDES, "same"]
 _SUFFIXES = (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES, *ARCHIVE_SUFFIXES)
+_SUFFIXES_PATTERN = re.compile(r"(\.[a-z]\w{1,6})+$")
 _RELATIVE_PATH = re.compile(r"[\w.-]*[a-z][\w.-]*[/\\]\S*", re.IGNORECASE)
-_PAN_FILE = re.compile(r"(?:.*/)?(?P<side>known\d*|unknown)\.txt", re.IGNORECASE)
+_PAN_FILE = re.compile(r"(?:.*/)?(?:(?P<known>known\d*)|(?P<unknown>unknown)|truth)\.txt", re.I)
+_PAN_TRUTH = re.compile(r"(?m)^[ \t]*(.+?)[ \t,;]+(\S+)[ \t]*$")
 
 
 def read_case(
@@ -57,23 +54,18 @@ def read_case(
     options: InputOptions,
 ) -> Pairs:
     """Read `pairs`, or else pair each author in `known` with each text in `questioned`."""
-    options = options.model_copy(update={"with_sources": True})
+    options = replace(options, with_sources=True)
     if pairs is not None and not known and questioned is None:
         return read_pairs(pairs, options)
     if pairs is not None or not known or questioned is None:
         raise UserError("Give either the questioned texts with `known`, or `pairs` alone.")
-    known_options = options.model_copy(update={"group_by": None})
-    paths = [known] if isinstance(known, str) else dict.fromkeys(known)
+    paths = [known] if isinstance(known, str) else list(dict.fromkeys(known))
     # A path names its author by its last part, unless another path has the same one.
-    names = [
-        re.sub(r"(\.[a-z]\w{1,6})+$", "", PurePath(redact_location(path)).name) for path in paths
-    ]
-    tables = [
-        _read_known(
-            path, name if name and names.count(name) == 1 else redact_location(path), known_options
-        )
-        for path, name in zip(paths, names, strict=True)
-    ]
+    stems = [_SUFFIXES_PATTERN.sub("", PurePath(redact_location(path)).name) for path in paths]
+    tables = []
+    for path, stem in zip(paths, stems, strict=True):
+        name = stem if stem and stems.count(stem) == 1 else redact_location(path)
+        tables.append(_read_known(path, name, replace(options, group_by=None)))
     return pair_documents(concatenate_batches(tables), read_documents(questioned, options, False))
 
 
@@ -92,7 +84,7 @@ def read_pairs(path: str, options: InputOptions) -> Pairs:
 
 def read_reference(path: str, options: InputOptions) -> Pairs:
     """Read a corpus with authors, or pairs with ground truth."""
-    options = options.model_copy(update={"group_by": None})
+    options = replace(options, group_by=None)
     source = locate_source(path)
     if not _has_pairs(source, options):
         return Pairs.from_corpus(read_documents(path, options))
@@ -125,12 +117,10 @@ def _read_known(path: str, name: str, options: InputOptions) -> pd.DataFrame:
     source = locate_split(path, "train", options)
     aliases = [name, PurePath(source.display_path).parent.name]
     if isinstance(source, Directory):
-        prefixes = {
-            re.split("/" if "/" in file.name else "_| - ", file.name)[0]
-            for file in source.documents
-        }
+        names = [file.name for file in source.documents]
+        prefixes = {re.split("/" if "/" in each else "_| - ", each)[0] for each in names}
         aliases = [name, *prefixes] if len(prefixes) == 1 else [name]
-        is_nested = len(prefixes) > 1 and all("/" in file.name for file in source.documents)
+        is_nested = len(prefixes) > 1 and all("/" in each for each in names)
         has_labels = is_nested or options.label_pattern or has_author_names(source.documents)
         source = replace(source, has_labels=bool(has_labels))
     documents = read_source(source, options, "optional")
@@ -152,22 +142,17 @@ def _read_known(path: str, name: str, options: InputOptions) -> pd.DataFrame:
 def _has_pairs(source: File | Directory, options: InputOptions) -> bool:
     if isinstance(source, Directory):
         matches = filter(None, (_PAN_FILE.fullmatch(file.name) for file in source.files))
-        return len({match["side"].lower() == "unknown" for match in matches}) == 2
+        return {"known", "unknown"} <= {match.lastgroup for match in matches}
     if source.suffix in EXTRACTORS or (source.is_pipe and not source.is_table):
         return False
-    head = next(iter_table_batches(source, _get_table_options(options), 100))
+    head = next(iter_table_batches(source, replace(options, text=_HEADERS), 100))
     return set(_SIDES) <= {*map(normalise_column_name, head.columns)}
-
-
-def _get_table_options(options: InputOptions) -> InputOptions:
-    """Tell header detection which column names to expect."""
-    return options.model_copy(update={"text": [*_SIDES, "same"]})
 
 
 def _read_pair_columns(file: File, options: InputOptions) -> pd.DataFrame:
     path = file.display_path
     # A stray separator cannot be assigned to one of two text columns, so none may overflow.
-    table = merge_overflow_cells(read_table(file, _get_table_options(options)), [], path)
+    table = merge_overflow_cells(read_table(file, replace(options, text=_HEADERS)), [], path)
     columns = {}
     for name in (*_SIDES, "id", "author", "known_author", "same"):
         headers = select_headers(list(table.columns), [{normalise_column_name(name)}])
@@ -208,28 +193,24 @@ def _read_pair_table(file: File, options: InputOptions) -> Pairs:
     table = _read_pair_columns(file, options)
     if table.empty:
         raise UserError(f"{file.display_path} has a header but no pairs; add rows.")
-    cell_options = options.model_copy(update=dict.fromkeys(("file", "group_by", "id", "sheet")))
-    documents = {
-        cell: read_source(
-            select_role(unwrap_source(source), "train", cell_options), cell_options, "ignored"
-        )
-        for cell, source in _resolve_cells(table, file, options).items()
-    }
+    cell_options = replace(options, file=None, group_by=None, id=None, sheet=None)
+    documents = {}
+    for cell, source in _resolve_cells(table, file, options).items():
+        split = select_role(unwrap_source(source), "train", cell_options)
+        documents[cell] = read_source(split, cell_options, "ignored")
     texts = {cell: each["text"].tolist() for cell, each in documents.items()}
-    for cell in table["questioned"]:
-        if cell in texts and len(texts[cell]) != 1:
-            raise UserError(
-                f"The `questioned` cell {cell!r} in {file.display_path} names {len(texts[cell]):,} "
-                "texts; give each questioned text its own row."
-            )
-    known = pd.Series([texts.get(cell, [cell]) for cell in table["known"]], table.index)
-    questioned = [texts.get(cell, [cell])[0] for cell in table["questioned"]]
+    known, questioned = (table[side].map(lambda cell: texts.get(cell, [cell])) for side in _SIDES)
+    if len(cells := table["questioned"][questioned.map(len) != 1]):
+        raise UserError(
+            f"The `questioned` cell {cells.iloc[0]!r} in {file.display_path} names "
+            f"{len(texts[cells.iloc[0]]):,} texts; give each questioned text its own row."
+        )
     # A cell that is a text comes from the table itself.
-    cells = pd.DataFrame({"text": [*table["known"], *table["questioned"]]})
-    cells = cells.assign(source=file.display_path, sha256=file.compute_sha256())
-    all_documents = concatenate_batches([*documents.values(), add_notes(cells, *get_notes(table))])
-    subject = f"The column `same` of {file.display_path}"
-    return _build_pairs(table.assign(known=known, questioned=questioned), all_documents, subject)
+    inline = pd.DataFrame({"text": [*table["known"], *table["questioned"]]})
+    inline = inline.assign(source=file.display_path, sha256=file.compute_sha256())
+    sources = concatenate_batches([*documents.values(), add_notes(inline, *get_notes(table))])
+    table = table.assign(known=known, questioned=questioned.str[0])
+    return _build_pairs(table, sources, f"The column `same` of {file.display_path}")
 
 
 def _build_pairs(table: pd.DataFrame, documents: pd.DataFrame, same_subject: str) -> Pairs:
@@ -239,7 +220,7 @@ def _build_pairs(table: pd.DataFrame, documents: pd.DataFrame, same_subject: str
         pairs.table["same"] = parse_same(table["same"], same_subject)
     sources = documents.filter(["source", "sha256"]).groupby(documents["text"].str.strip()).first()
     texts = pairs.documents.join(sources, on="text")
-    return replace(pairs, documents=add_notes(texts, *dict.fromkeys(get_notes(documents))))
+    return replace(pairs, documents=add_notes(texts, *get_notes(documents)))
 
 
 def _read_pan_problems(directory: Directory, options: InputOptions) -> Pairs:
@@ -247,33 +228,21 @@ def _read_pan_problems(directory: Directory, options: InputOptions) -> Pairs:
     file_options = InputOptions(encoding=options.encoding, with_sources=options.with_sources)
     documents = read_source(replace(directory, files=files), file_options, "ignored")
     problems: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    truth, subject = {}, f"truth.txt in {directory.display_path}"
     for path, text in zip(documents["document"], documents["text"], strict=True):
-        problem, _, name = path.rpartition("/")
-        problems[problem][name.lower() == "unknown.txt"].append(text)
-    if incomplete := [name for name, sides in problems.items() if not all(sides)]:
-        raise UserError(
-            f"In {directory.display_path}, the problem(s) {format_names(incomplete, 5)} lack "
-            "known01.txt or unknown.txt; add the files or remove the problems."
-        )
-    truth, subject = _read_pan_truth(directory, options), f"truth.txt in {directory.display_path}"
-    if truth and (missing := [name for name in problems if name not in truth]):
-        raise UserError(
-            f"{subject} has no line for {format_names(missing, 5)}; add a line `PROBLEM Y` or "
-            "`PROBLEM N` for each."
-        )
-    rows = [
-        (name or "1", known, unknown[0], truth.get(name, ""))
-        for name, (known, unknown) in problems.items()
-    ]
-    return _build_pairs(pd.DataFrame(rows, columns=["id", *_SIDES, "same"]), documents, subject)
-
-
-def _read_pan_truth(directory: Directory, options: InputOptions) -> dict[str, str]:
-    truth = {}
-    for file in directory.files:
-        parent, slash, name = file.name.rpartition("/")
+        parent, slash, name = path.rpartition("/")
         if name.lower() == "truth.txt":
-            for line in TextReader(file, options.encoding).iter_lines():
-                if match := re.fullmatch(r"(.+?)[\s,;]+(\S+)", line.strip()):
-                    truth[parent + slash + match[1]] = match[2]
-    return truth
+            truth |= {parent + slash + key: value for key, value in _PAN_TRUTH.findall(text)}
+        else:
+            problems[parent][name.lower() == "unknown.txt"].append(text)
+    rows = []
+    for name, (known, unknown) in problems.items():
+        if not (known and unknown):
+            raise UserError(
+                f"In {directory.display_path}, the problem {name!r} lacks known01.txt or "
+                "unknown.txt; add the file or remove the problem."
+            )
+        if truth and name not in truth:
+            raise UserError(f"{subject} has no line for {name!r}; add `{name} Y` or `{name} N`.")
+        rows.append((name or "1", known, unknown[0], truth.get(name, "")))
+    return _build_pairs(pd.DataFrame(rows, columns=["id", *_HEADERS]), documents, subject)

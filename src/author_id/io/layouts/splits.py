@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 from typing import Literal
 
 import pandas as pd
@@ -27,8 +27,10 @@ _UNKNOWN_DIRECTORY = re.compile(
     rf"({_UNKNOWN_WORDS})s?([\W_]*(\d+|texts?|authors?|files|papers|set|data))?|test(.?set)?",
     re.IGNORECASE,
 )
+_EVALUATION_SPLITS = (_TEST_SPLIT, _UNKNOWN_DIRECTORY, _VALIDATION_SPLIT)
 _UNKNOWN_LABEL = re.compile(rf"\W*({_UNKNOWN_WORDS})([\W_]*(\d+|author))?\W*", re.IGNORECASE)
-_UNKNOWN_FILE = re.compile(rf"({_UNKNOWN_WORDS})\d*(_.*| - .*|\.\w+)", re.IGNORECASE)
+_UNKNOWN_FILE = rf"({_UNKNOWN_WORDS})\d*((_| - )[^/]*|\.\w+)"
+_UNKNOWN_PATH = re.compile(rf"({_UNKNOWN_DIRECTORY.pattern})/.*|{_UNKNOWN_FILE}", re.IGNORECASE)
 _GROUND_TRUTH_FILE = re.compile(r"(ground.?truth|truth|answers|solution)\.\w+", re.IGNORECASE)
 
 
@@ -37,19 +39,12 @@ def select_split(directory: Directory, role: Role, separates_unknown: bool) -> D
 
     With `separates_unknown`, directories and files named like `unknown` are the test input.
     """
-    if directory.is_parquet_dataset:
-        return _select_parquet_parts(directory, role)
-    if directory.list_bundled_files("train"):
-        files = directory.list_bundled_files(role)
+    if (parts := _list_table_parts(directory, "train")) or directory.is_parquet_dataset:
+        files = parts and _list_table_parts(directory, role)
         return replace(directory, files=files) if files else None
-    names = sorted({file.name.partition("/")[0] for file in directory.files if "/" in file.name})
-    training_names = [*filter(_TRAINING_SPLIT.fullmatch, names)]
-    unknown_names = [*filter(_UNKNOWN_DIRECTORY.fullmatch, names)]
-    test_names = (
-        [*filter(_TEST_SPLIT.fullmatch, names)]
-        or unknown_names
-        or [*filter(_VALIDATION_SPLIT.fullmatch, names)]
-    )
+    names = {file.name.partition("/")[0] for file in directory.files if "/" in file.name}
+    training_names = _match_names(names, _TRAINING_SPLIT)
+    test_names = _match_names(names, *_EVALUATION_SPLITS)
     if len(training_names) == len(test_names) == 1 and training_names != test_names:
         name = (training_names if role == "train" else test_names)[0]
         note = (
@@ -58,7 +53,7 @@ def select_split(directory: Directory, role: Role, separates_unknown: bool) -> D
         )
         split = replace(directory.get_subdirectory(name), is_split=True, notes=(note,))
     else:
-        unknown_files = [file for file in directory.files if _is_unknown(file, unknown_names)]
+        unknown_files = [file for file in directory.files if _UNKNOWN_PATH.fullmatch(file.name)]
         if not separates_unknown or len(unknown_files) in (0, len(directory.files)):
             return None
         split = _separate_unknown_files(directory, unknown_files, role)
@@ -83,38 +78,42 @@ def reject_nested_splits(paths: list[list[str]], display_path: str) -> None:
     for directories in {tuple(path[:-1]) for path in paths}:
         for depth, name in enumerate(directories):
             subdirectories[directories[:depth]].add(name)
-    patterns = (_TEST_SPLIT, _VALIDATION_SPLIT, _UNKNOWN_DIRECTORY)
     for parent, names in sorted(subdirectories.items()):
-        training_splits = sorted(filter(_TRAINING_SPLIT.fullmatch, names))
-        evaluation_splits = sorted(
-            name for name in names if any(pattern.fullmatch(name) for pattern in patterns)
-        )
-        if training_splits and (
-            evaluation_splits or (not parent and (training_splits[0],) in subdirectories)
-        ):
+        training_splits = _match_names(names, _TRAINING_SPLIT)
+        other_splits = _match_names(names, *_EVALUATION_SPLITS)
+        has_authors = not parent and tuple(training_splits[:1]) in subdirectories
+        if training_splits and (other_splits or has_authors):
             parent_path = "/".join([display_path.rstrip("/"), *parent])
-            split_names = format_names(chain(training_splits, evaluation_splits))
+            split_names = format_names(training_splits + other_splits)
             raise UserError(
                 f"{parent_path} contains corpus splits ({split_names}), not authors; train on "
                 f"{parent_path}/{training_splits[0]} and pass another split as the test input."
             )
 
 
-def _is_unknown(file: File, unknown_directory_names: list[str]) -> bool:
-    name, slash, _ = file.name.partition("/")
-    return name in unknown_directory_names if slash else bool(_UNKNOWN_FILE.fullmatch(name))
+def _match_names(names: Iterable[str], *patterns: re.Pattern[str]) -> list[str]:
+    """Return the sorted `names` that match the first of `patterns` to match any."""
+    return next(filter(None, (sorted(filter(each.fullmatch, names)) for each in patterns)), [])
+
+
+def _list_table_parts(directory: Directory, role: Role) -> list[File]:
+    """Return a download's tables for `role`, or Parquet parts such as `data/train-00.parquet`."""
+    if not directory.is_parquet_dataset:
+        return directory.list_bundled_files(role)
+    pattern = _TRAINING_SPLIT if role == "train" else _TEST_SPLIT
+    return [
+        file
+        for file in directory.files
+        if any("=" not in part and pattern.fullmatch(part) for part in file.name.split("/"))
+    ]
 
 
 def _separate_unknown_files(directory: Directory, unknown: list[File], role: Role) -> Directory:
     names = sorted({file.name.partition("/")[0] for file in unknown})
     if role == "test":
-        has_one_directory = len(names) == 1 and "/" in unknown[0].name
-        split = (
-            directory.get_subdirectory(names[0])
-            if has_one_directory
-            else replace(directory, files=unknown)
-        )
-        return replace(split, has_labels=False)
+        if len(names) == 1 and "/" in unknown[0].name:
+            return replace(directory.get_subdirectory(names[0]), has_labels=False)
+        return replace(directory, files=unknown, has_labels=False)
     note = (
         f"{directory.display_path}: the texts in {format_names(names, 5)} are not trained on; to "
         "learn them as a label, set input.learn_unknown=true."
@@ -122,18 +121,3 @@ def _separate_unknown_files(directory: Directory, unknown: list[File], role: Rol
     unknown_names = {file.name for file in unknown}
     files = [file for file in directory.files if file.name not in unknown_names]
     return replace(directory, files=files, held_out_files=tuple(unknown), notes=(note,))
-
-
-def _select_parquet_parts(directory: Directory, role: Role) -> Directory | None:
-    """Select parts such as `train-00000-of-00002.parquet` or `train/0.parquet`, or else all."""
-
-    def select_parts(pattern: re.Pattern[str]) -> list[File]:
-        return [
-            file
-            for file in directory.parquet_files
-            if any("=" not in part and pattern.fullmatch(part) for part in file.name.split("/"))
-        ]
-
-    training_parts = select_parts(_TRAINING_SPLIT)
-    parts = training_parts if role == "train" else select_parts(_TEST_SPLIT)
-    return replace(directory, files=parts) if training_parts and parts else None

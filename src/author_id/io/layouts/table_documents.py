@@ -2,27 +2,38 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from copy import replace
 from itertools import chain
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from author_id.corpus.labels import NEGATIVE_LABEL, POSITIVE_LABEL, reject_multiple_labels
 from author_id.errors import UserError
 from author_id.io.entries import Directory, File
 from author_id.io.extraction import EXTRACTORS
 from author_id.io.file_reader import iter_file_batches
 from author_id.io.layouts.manifests import Manifest, find_directory_manifest, find_manifest
 from author_id.io.options import Columns, InputOptions
-from author_id.io.tables.batches import concatenate_batches, drop_blank_rows, iter_table_batches
-from author_id.io.tables.columns import describe_columns, find_columns
-from author_id.io.tables.document_tables import LabelMode, build_documents
-from author_id.utils.diagnostics import add_notes
+from author_id.io.tables.batches import concatenate_batches, iter_table_batches
+from author_id.io.tables.cells import (
+    NON_TEXT_PREFIX,
+    clean_cells,
+    convert_labels,
+    join_text_columns,
+    merge_overflow_cells,
+)
+from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
+from author_id.io.tables.columns import describe_columns, find_columns, find_configured_column
+from author_id.utils.diagnostics import add_notes, get_notes
+
+LabelMode = Literal["required", "optional", "ignored"]
 
 DETECTION_ROWS = 5_000
+_RESERVED_COLUMNS = ("document", "text", "label", "group", "fold", "file", "series")
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """An open table whose columns are detected; `batches` can be iterated once."""
 
     source: File | Directory
@@ -44,54 +55,109 @@ def open_table(
     """
     manifest, is_training = None, label_mode == "required"
     if isinstance(source, Directory) and not source.is_parquet_dataset:
-        if label_mode != "ignored" or options.group_by:
-            manifest = find_directory_manifest(source, options)
-        if manifest is None:
+        needs_columns = label_mode != "ignored" or options.group_by
+        if not (needs_columns and (manifest := find_directory_manifest(source, options))):
             return None
         source = manifest.file
     elif isinstance(source, File) and source.suffix in EXTRACTORS:
         return None
-    display_path = source.display_path
     may_be_text = not is_training or (isinstance(source, File) and source.suffix in (".txt", ".md"))
-    if is_training:
-        options = options.model_copy(update={"lines": None})
+    options = replace(options, lines=None) if is_training else options
     # Column detection needs enough rows, even if `batch_rows` is small.
     batches = iter_table_batches(source, options, max(batch_rows, DETECTION_ROWS), may_be_text)
     head = concatenate_batches(list(batches)) if batch_rows == sys.maxsize else next(batches)
     if batch_rows == sys.maxsize and head.empty:
-        raise UserError(f"{display_path} has a header but no rows; add the texts to it.")
+        raise UserError(f"{source.display_path} has a header but no rows; add the texts to it.")
     if manifest is None and isinstance(source, File):
         manifest = find_manifest(head, source, options)
-    if manifest:
-        options = options.model_copy(update={"text": [manifest.column]})
-    columns = find_columns(drop_blank_rows(head), options, is_training, display_path)
+    options = replace(options, text=[manifest.column]) if manifest else options
+    columns = find_columns(_drop_blank_rows(head), options, is_training, source.display_path)
     if manifest:
         id_column = columns.id or (None if options.id is False else manifest.column)
-        columns = columns.model_copy(update={"id": id_column, "text": [], "file": manifest.column})
-    used_columns = columns.model_copy(update={"label": None} if label_mode == "ignored" else {})
-    head = add_notes(head, describe_columns(used_columns, display_path))
+        columns = replace(columns, id=id_column, text=[], file=manifest.column)
+    used_columns = replace(columns, label=None) if label_mode == "ignored" else columns
+    head = add_notes(head, describe_columns(used_columns, source.display_path))
     return Table(source, chain([head], batches), columns, manifest)
 
 
 def iter_table_documents(
     table: Table, options: InputOptions, label_mode: LabelMode, batch_rows: int
 ) -> Iterator[pd.DataFrame]:
-    display_path, row_offset = table.source.display_path, 0
+    path, row_count = table.source.display_path, 0
     for batch in table.batches:
         # Without ids, a row is identified by its position, so an empty one must remain.
         if table.columns.id or label_mode == "required":
-            batch = drop_blank_rows(batch)
-        rows = build_documents(batch, table.columns, options, label_mode, display_path, row_offset)
-        row_offset += len(rows)
-        if table.manifest is None:
-            if options.with_sources:
-                sha256 = table.source.compute_sha256() if isinstance(table.source, File) else ""
-                rows = rows.assign(source=display_path, sha256=sha256)
+            batch = _drop_blank_rows(batch)
+        rows = _build_documents(batch, table.columns, options, label_mode, path, row_count)
+        row_count += len(rows)
+        if table.manifest:
+            files = table.manifest.resolve_files(batch)
+            rows["file"] = pd.array([file.name for file in files], dtype="str")
+            held_out_names = [file.name for file in table.manifest.directory.held_out_files]
+            for documents in iter_file_batches(rows, files, options, batch_rows, path, False):
+                yield documents[~documents["file"].isin(held_out_names)].reset_index(drop=True)
+        elif options.with_sources:
+            sha256 = table.source.compute_sha256() if isinstance(table.source, File) else ""
+            yield rows.assign(source=path, sha256=sha256)
+        else:
             yield rows
-            continue
-        files = table.manifest.resolve_files(batch)
-        rows["file"] = pd.array([file.name if file else "" for file in files], dtype="str")
-        held_out_names = [file.name for file in table.manifest.directory.held_out_files]
-        for documents in iter_file_batches(rows, files, options, batch_rows, display_path, False):
-            is_held_out = documents["file"].isin(held_out_names)
-            yield documents[~is_held_out].reset_index(drop=True)
+
+
+def _drop_blank_rows(table: pd.DataFrame) -> pd.DataFrame:
+    is_blank = pd.Series(True, index=table.index)
+    for name in table:
+        is_blank &= (table[name] == "") | table[name].str.isspace()
+        if not is_blank.any():
+            return table
+    return table[~is_blank].reset_index(drop=True)
+
+
+def _build_documents(
+    table: pd.DataFrame,
+    columns: Columns,
+    options: InputOptions,
+    label_mode: LabelMode,
+    path: str,
+    row_offset: int,
+) -> pd.DataFrame:
+    table = merge_overflow_cells(table, columns.text, path)
+    notes, table.attrs = get_notes(table), {}
+
+    def fill_cells(header: str, defaults: pd.Series) -> pd.Series:
+        cells = clean_cells(table[header])
+        return cells.mask(cells == "", defaults)
+
+    ids = pd.Series(table.index + row_offset + 1).astype("str")
+    ids = fill_cells(columns.id, "row " + ids) if columns.id else ids
+    texts = join_text_columns(table, columns.text or [str(columns.file)], path)
+    output = {"document": ids, "text": texts}
+    if columns.label and label_mode != "ignored":
+        output["label"] = convert_labels(table[columns.label], options.threshold, path)
+        if options.threshold is not None:
+            notes.append(
+                f"The label is {POSITIVE_LABEL!r} where {columns.label!r} reaches "
+                f"{options.threshold:,g}, else {NEGATIVE_LABEL!r}."
+            )
+        elif label_mode == "required":
+            reject_multiple_labels(output["label"], path)
+    if columns.group:
+        output["group"] = fill_cells(columns.group, "document " + ids)
+    if columns.fold:
+        output["fold"] = clean_cells(table[columns.fold])
+    if label_mode != "required" and options.group_by:
+        header = find_configured_column(table, options, "group_by", path)
+        output["series"] = fill_cells(str(header), "document " + ids)
+
+    used_columns = {columns.id, columns.label, columns.group, columns.fold, columns.file}
+    used_columns.update(columns.text if len(columns.text) == 1 else [])
+    # A second `author` or `label` column would leak the label to the features.
+    label_names = {"author", "label"}
+    if label_mode != "required":
+        label_names |= get_conventional_names("label") - options.get_expected_names()
+    for name in table.columns.intersection(columns.headers):
+        if name not in used_columns and normalise_column_name(name) not in label_names:
+            cells = table[name].str.strip().str.removeprefix(NON_TEXT_PREFIX)
+            output[f"{name}_column" if name in _RESERVED_COLUMNS else name] = cells
+    documents = pd.DataFrame(output)
+    documents.attrs = {"notes": notes, "columns": columns.model_dump()}
+    return documents

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from author_id.errors import UserError
-from author_id.io.entries import Directory, File, build_directory
+from author_id.io.entries import Directory, File
 from author_id.io.layouts.file_labels import has_author_names
 from author_id.io.layouts.manifests import DOCUMENT_SUFFIXES
 from author_id.io.layouts.splits import is_ground_truth
@@ -48,7 +48,7 @@ def locate_inputs(paths: Paths, options: InputOptions) -> list[File | Directory]
         replace(file, name=Path(file.display_path).absolute().relative_to(root).as_posix())
         for file in files
     ]
-    return [build_directory(str(root), files), *(each for each in sources if each not in parts)]
+    return [Directory(str(root), files), *(each for each in sources if each not in parts)]
 
 
 def list_training_sources(

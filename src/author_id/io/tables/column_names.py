@@ -41,20 +41,19 @@ def get_conventional_names(role: str) -> set[str]:
 
 def select_headers(headers: list[str], name_sets: list[set[str]]) -> list[str]:
     """Return the `headers` that are in the first of `name_sets` to contain any."""
-    for names in name_sets:
-        # A duplicate header carries its position as a suffix, as in "text (3)".
-        if matches := [
-            header
-            for header in headers
-            if normalise_column_name(header.partition(" (")[0]) in names
-        ]:
-            return matches
-    return []
+    # A duplicate header carries its position as a suffix, as in "text (3)".
+    keys = {header: normalise_column_name(header.partition(" (")[0]) for header in headers}
+    matches = ([header for header in keys if keys[header] in names] for names in name_sets)
+    return next(filter(None, matches), [])
 
 
-def generate_column_name(index: int) -> str:
-    """Return the name of the headerless column at zero-based `index`."""
-    return f"column {index + 1}"
+def make_column_names(header: list[str]) -> list[str]:
+    """Return a unique, non-blank name for each cell of `header`."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = " ".join(cell.split()) or f"column {position}"
+        names[f"{name} ({position})" if name in names else name] = None
+    return list(names)
 
 
 def is_generated_name(name: str) -> bool:

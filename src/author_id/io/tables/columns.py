@@ -1,5 +1,6 @@
 """Detect the id, text, label, group and fold columns by name, or else by content."""
 
+import re
 from collections.abc import Callable
 
 import pandas as pd
@@ -25,36 +26,74 @@ def find_columns(
     table: pd.DataFrame, options: InputOptions, labelled: bool, display_path: str
 ) -> Columns:
     """Return the column for each role; without `labelled`, the label is matched by name only."""
-    finder = _ColumnFinder(table, options, display_path)
-    configured = {role: finder.find_configured(role) for role in ("id", "label", "group", "fold")}
-    text = finder.find_configured_text()
+    headers = _list_headers(table)
+    trained_names = {*map(normalise_column_name, (options.trained_on or Columns()).headers)}
+    names = ["id", "label", "group", "fold", *([] if labelled else ["group_by"])]
+    roles = {role: find_configured_column(table, options, role, display_path) for role in names}
+    text = _find_configured_text(table, options, display_path)
 
-    label = configured["label"] or finder.find_label_by_name(labelled)
-    id_column = configured["id"] or finder.find_by_name("id", finder.can_be_id)
+    def list_unclaimed(predicate: Callable[[pd.Series], bool] = lambda _: True) -> list[str]:
+        claimed = {*roles.values(), *text}
+        return [name for name in headers if name not in claimed and predicate(table[name])]
+
+    def match_names(role: str, predicate: Callable[[pd.Series], bool] | None = None) -> list[str]:
+        matches = select_headers(list_unclaimed(), [get_conventional_names(role)])
+        matches = [name for name in matches if predicate is None or predicate(table[name])]
+        return select_headers(matches, CONVENTIONAL_NAMES[role])
+
+    def claim_first(role: str, candidates: list[str]) -> None:
+        if candidates and not roles[role] and getattr(options, role) is not False:
+            roles[role] = candidates[0]
+
+    def is_new(cells: pd.Series) -> bool:
+        """Return False for a column that was passed through in training, such as a category."""
+        return normalise_column_name(str(cells.name)) not in trained_names
+
+    label_names = match_names("label", is_new)
+    if labelled and label_names and not roles["label"]:
+        _require_one(label_names, "label", headers, display_path)
+    claim_first("label", label_names)
+    claim_first("id", match_names("id", _can_be_id))
     # A test table has a fold or a group only if the training table has.
     is_training = labelled or options.trained_on is None
-    fold = configured["fold"] or (finder.find_by_name("fold") if is_training else None)
-    if not labelled:
-        finder.find_configured("group_by")  # So that it is not detected as the text.
-    text = text or [finder.find_text()]
-    group = configured["group"]
+    claim_first("fold", match_names("fold") if is_training else [])
+    if not text:
+        candidates = _list_text_candidates(table[list_unclaimed()], match_names("text"))
+        candidates = candidates or (list_unclaimed() if len(headers) == 1 else [])
+        text = [_require_one(candidates, "text", headers, display_path)]
     if is_training:
-        group = group or finder.find_by_name("group", finder.has_repeated_values)
-    if label is None and labelled:
-        label = finder.find_label(fallback=None if configured["group"] else group)
-        group = None if group == label else group
-    id_column = id_column or finder.find_id()
-    if labelled and label:
-        group = group or finder.find_group(label)
-    return Columns(
-        id=id_column, text=text, label=label, group=group, fold=fold, headers=finder.headers
-    )
+        claim_first("group", match_names("group", lambda cells: 1 < cells.nunique() < len(cells)))
+    if labelled and not roles["label"]:
+        candidates = list_unclaimed(_is_categorical)
+        if not candidates and not options.group and (roles["group"] or "").lower() == "group":
+            candidates, roles["group"] = [str(roles["group"])], None
+        if not candidates and len(list_unclaimed()) == 1:
+            # In a small long-document corpus, every label may be unique.
+            cells = table[name := list_unclaimed()[0]]
+            candidates = [] if cells.is_unique and cells.str.contains(r"\d").all() else [name]
+        roles["label"] = _require_one(candidates, "label", headers, display_path)
+    if options.id is False and trained_names:
+        # Duplicate training ids do not invalidate unique test ids, which a submission needs.
+        roles["id"] = roles["id"] or next(iter(match_names("id", _is_key)), None)
+    if not roles["id"]:
+        ids = list_unclaimed(lambda cells: _is_id_like(cells, cells.name == headers[0]))
+        claim_first("id", [name for name in ids if is_generated_name(name) or is_new(table[name])])
+    if labelled and not roles["group"]:
+        labels = table[str(roles["label"])].str.strip().str.lower()
+        nested_columns = list_unclaimed(lambda cells: _is_nested(cells, labels))
+        claim_first("group", nested_columns if len(nested_columns) == 1 else [])
+    roles.pop("group_by", None)
+    return Columns(**roles, text=text, headers=headers)
 
 
 def find_configured_column(
     table: pd.DataFrame, options: InputOptions, role: str, display_path: str
 ) -> str | None:
-    return _ColumnFinder(table, options, display_path).find_configured(role)
+    """Return the column that the options name for `role`, or else the one used in training."""
+    if name := getattr(options, role):
+        return _require_column(table, name, role, display_path)
+    name = getattr(options.trained_on, role, None)
+    return _match_training_header(table, name, options) if name else None
 
 
 def describe_columns(columns: Columns, display_path: str) -> str:
@@ -67,212 +106,112 @@ def describe_columns(columns: Columns, display_path: str) -> str:
     return f"{display_path}: {', '.join(parts)}{numbering_note}."
 
 
-class _ColumnFinder:
-    """Assigns each column of a table to at most one role."""
-
-    def __init__(self, table: pd.DataFrame, options: InputOptions, display_path: str) -> None:
-        self.table, self.options, self.display_path = table, options, display_path
-        self.all_columns = [str(name) for name in table.columns if name]
-        self.headers = [
-            name
-            for name in self.all_columns
-            if not is_generated_name(name) or (table[name] != "").any()
-        ]
-        self.unclaimed = list(self.headers)
-        self.training_columns = options.trained_on or Columns()
-
-    def find_configured(self, role: str) -> str | None:
-        """Return the column that the options name for `role`, or else the one used in training."""
-        if name := getattr(self.options, role):
-            return self._claim_column(self._require_column(name, role))
-        name = getattr(self.training_columns, role, None)
-        return self._claim_column(self._match_training_header(name)) if name else None
-
-    def find_configured_text(self) -> list[str]:
+def _find_configured_text(table: pd.DataFrame, options: InputOptions, path: str) -> list[str]:
+    if options.text or not options.trained_on:
         # `--params` splits on commas, so several columns may come as "title+body".
-        name_lists = [
-            [name] if self._match_header(name) else name.split("+") for name in self.options.text
-        ]
-        names = [
-            self._require_column(name, "text") for name_list in name_lists for name in name_list
-        ]
-        if not names:
-            names = [
-                header
-                for name in self.training_columns.text
-                if (header := self._match_training_header(name))
-            ]
-            if len(names) < len(self.training_columns.text) and self._match_header("text"):
-                names = []
-            elif 0 < len(names) < len(self.training_columns.text):
-                raise UserError(
-                    f"{self.display_path} lacks some of the text columns used in training; "
-                    f"provide {format_names(self.training_columns.text)}, or one column "
-                    "named 'text'."
-                )
-        for name in names:
-            self._claim_column(name)
+        parts = ([name] if _match_header(table, name) else name.split("+") for name in options.text)
+        return [_require_column(table, name, "text", path) for names in parts for name in names]
+    expected = options.trained_on.text
+    names = [*filter(None, (_match_training_header(table, name, options) for name in expected))]
+    if len(names) == len(expected):
         return names
-
-    def find_by_name(self, role: str, predicate: Callable[[str], bool] = bool) -> str | None:
-        if getattr(self.options, role) is False:
-            return None
-        return self._claim_column(next(iter(self._match_conventional_names(role, predicate)), None))
-
-    def find_label_by_name(self, labelled: bool) -> str | None:
-        # A passthrough column from training, such as a category, is not the test label.
-        passthrough_names = {*map(normalise_column_name, self.training_columns.headers)} - {
-            normalise_column_name(self.training_columns.label or "")
-        }
-        names = self._match_conventional_names(
-            "label", lambda name: normalise_column_name(name) not in passthrough_names
-        )
-        if len(names) > 1 and labelled:
-            return self._claim_only_candidate("label", names)
-        return self._claim_column(next(iter(names), None))
-
-    def can_be_id(self, name: str) -> bool:
-        key = normalise_column_name(name)
-        return key == "id" or (
-            self._is_key(name) if key == "document" else self.table[name].is_unique
-        )
-
-    def has_repeated_values(self, name: str) -> bool:
-        return 1 < self.table[name].nunique() < len(self.table)
-
-    def find_text(self) -> str:
-        name_matches = self._match_conventional_names("text")
-        if len(name_matches) == 1 and normalise_column_name(name_matches[0]) == "text":
-            return self._claim_only_candidate("text", name_matches)
-        lengths = {name: self._estimate_prose_length(name) for name in self.unclaimed}
-        max_length = max(lengths.values(), default=0)
-        long_columns = [
-            name
-            for name in self.unclaimed
-            if lengths[name] * _MIN_TEXT_LENGTH_RATIO > max_length > 0
-        ]
-        candidates = (
-            [name for name in name_matches if name in long_columns] or long_columns or name_matches
-        )
-        if not candidates and len(self.headers) == 1:
-            candidates = self.unclaimed[:]
-        return self._claim_only_candidate("text", candidates)
-
-    def find_label(self, fallback: str | None) -> str:
-        candidates = [name for name in self.unclaimed if self._is_categorical(name)]
-        if not candidates and fallback and normalise_column_name(fallback) == "group":
-            return fallback
-        if not candidates and len(self.unclaimed) == 1:
-            # In a small long-document corpus, every label may be unique.
-            cells = self.table[self.unclaimed[0]]
-            if cells.nunique() < len(cells) or not cells.str.contains(r"\d").all():
-                candidates = self.unclaimed[:]
-        return self._claim_only_candidate("label", candidates)
-
-    def find_id(self) -> str | None:
-        if self.options.id is False:
-            # Duplicate training ids do not invalidate unique test ids, which a submission needs.
-            names = self._match_conventional_names("id", self._is_key)
-            return self._claim_column(names[0]) if names and self.training_columns.headers else None
-        training_headers = {*map(normalise_column_name, self.training_columns.headers)}
-        for name in self.unclaimed:
-            if normalise_column_name(name) in training_headers and not is_generated_name(name):
-                continue
-            has_id_suffix = name.lower().endswith(("_id", " id", "_idx")) or name.endswith(
-                ("Id", "ID")
-            )
-            is_candidate = has_id_suffix or name == self.headers[0] or self._is_sequential(name)
-            if is_candidate and self._is_key(name):
-                return self._claim_column(name)
-        return None
-
-    def find_group(self, label: str) -> str | None:
-        """Return the only column whose values are nested within `label`, such as a book title."""
-        if self.options.group is False:
-            return None
-        labels = self.table[label].str.strip().str.lower()
-        nested_columns = []
-        for name in self.unclaimed:
-            value_count = self.table[name].nunique()
-            if 2 * labels.nunique() <= value_count <= len(labels) / 3:
-                pairs = pd.DataFrame({"label": labels, "value": self.table[name]})
-                if len(pairs.drop_duplicates()) == value_count:
-                    nested_columns.append(name)
-        return self._claim_column(nested_columns[0]) if len(nested_columns) == 1 else None
-
-    def _match_conventional_names(
-        self, role: str, predicate: Callable[[str], bool] = bool
-    ) -> list[str]:
-        candidates = select_headers(self.unclaimed, [get_conventional_names(role)])
-        return select_headers([*filter(predicate, candidates)], CONVENTIONAL_NAMES[role])
-
-    def _claim_column(self, name: str | None) -> str | None:
-        if name in self.unclaimed:
-            self.unclaimed.remove(name)
-        return name
-
-    def _match_header(self, name: str) -> str | None:
-        matches = (
-            header
-            for header in self.headers
-            if normalise_column_name(header) == normalise_column_name(name)
-        )
-        return name if name in self.headers else next(matches, None)
-
-    def _match_training_header(self, name: str) -> str | None:
-        # A generated name identifies the same column only if all headers are equal.
-        if is_generated_name(name) and self.headers != self.training_columns.headers:
-            return None
-        return self._match_header(name)
-
-    def _require_column(self, name: str, role: str) -> str:
-        if header := self._match_header(name):
-            return header
-        if name.isdecimal() and 1 <= int(name) <= len(self.all_columns):
-            return self.all_columns[int(name) - 1]
+    if names and not _match_header(table, "text"):
         raise UserError(
-            f"{self.display_path} has no column {name!r}; set input.{role} to one of "
-            f"{format_names(self.headers)}."
+            f"{path} lacks some of the text columns used in training; provide "
+            f"{format_names(expected)}, or one column named 'text'."
         )
+    return []
 
-    def _estimate_prose_length(self, name: str) -> float:
-        cells = self.table[name].str.strip()
-        if cells.str.fullmatch(_NUMBER_OR_DATE_PATTERN).all():
-            return 0
-        # Down-weight URLs and hashes, which are long but have no spaces or non-ASCII text.
-        return cells.str.len().mean() * max(cells.str.contains(r"[^!-~]").mean(), 0.1)
 
-    def _is_categorical(self, name: str) -> bool:
-        cells = self.table[name].str.strip()
-        cells = cells[cells != ""]
-        return (
-            2 <= cells.nunique() <= len(cells) / 2
-            and 2 * len(cells) >= len(self.table)
-            and cells.str.len().median() <= _MAX_LABEL_LENGTH
-            and normalise_column_name(name) not in get_conventional_names("id")
-            and not cells.str.match(_DATE_PATTERN).all()
+def _list_headers(table: pd.DataFrame) -> list[str]:
+    """Return the names of the columns, except those with neither a header nor values."""
+    names = filter(None, map(str, table.columns))
+    return [name for name in names if not is_generated_name(name) or (table[name] != "").any()]
+
+
+def _match_header(table: pd.DataFrame, name: str) -> str | None:
+    headers, key = _list_headers(table), normalise_column_name(name)
+    matches = (header for header in headers if normalise_column_name(header) == key)
+    return name if name in headers else next(matches, None)
+
+
+def _match_training_header(table: pd.DataFrame, name: str, options: InputOptions) -> str | None:
+    # A generated name identifies the same column only if all headers are equal.
+    is_same_table = options.trained_on and options.trained_on.headers == _list_headers(table)
+    return _match_header(table, name) if is_same_table or not is_generated_name(name) else None
+
+
+def _require_column(table: pd.DataFrame, name: str, role: str, display_path: str) -> str:
+    positions = {str(position): header for position, header in enumerate(table.columns, 1)}
+    if header := _match_header(table, name) or positions.get(name):
+        return header
+    raise UserError(
+        f"{display_path} has no column {name!r}; set input.{role} to one of "
+        f"{format_names(_list_headers(table))}."
+    )
+
+
+def _require_one(names: list[str], role: str, headers: list[str], display_path: str) -> str:
+    if not names:
+        raise UserError(
+            f"No {role} column was found in {display_path}, which has {format_names(headers)}; "
+            f"add one, or name it with input.{role}."
         )
+    if len(names) > 1:
+        join_hint = f", or several as {'+'.join(names[:2])}" if role == "text" else ""
+        raise UserError(
+            f"In {display_path}, the {role} could be any of the columns {format_names(names)}; "
+            f"name one with input.{role}{join_hint}."
+        )
+    return names[0]
 
-    def _is_key(self, name: str) -> bool:
-        cells = self.table[name].str.strip()
-        return cells.is_unique and bool(cells.str.fullmatch(r"[!-~]{1,200}").all())
 
-    def _is_sequential(self, name: str) -> bool:
-        """Return whether the column increments by one, as in 1, 2, 3 or a-007, a-008, a-009."""
-        digits = self.table[name].head(20).str.extract(r"(\d{1,15})\s*$", expand=False)
-        return len(digits) > 2 and bool((pd.to_numeric(digits).diff().iloc[1:] == 1).all())
+def _list_text_candidates(table: pd.DataFrame, name_matches: list[str]) -> list[str]:
+    if [*map(normalise_column_name, name_matches)] == ["text"]:
+        return name_matches
+    lengths = {name: _estimate_prose_length(table[name].str.strip()) for name in table.columns}
+    longest = max(lengths.values(), default=0)
+    names = [name for name in lengths if lengths[name] * _MIN_TEXT_LENGTH_RATIO > longest > 0]
+    return [name for name in name_matches if name in names] or names or name_matches
 
-    def _claim_only_candidate(self, role: str, names: list[str]) -> str:
-        if not names:
-            raise UserError(
-                f"No {role} column was found in {self.display_path}, which has "
-                f"{format_names(self.headers)}; add one, or name it with input.{role}."
-            )
-        if len(names) > 1:
-            join_hint = f", or several as {'+'.join(names[:2])}" if role == "text" else ""
-            raise UserError(
-                f"In {self.display_path}, the {role} could be any of the columns "
-                f"{format_names(names)}; name one with input.{role}{join_hint}."
-            )
-        self._claim_column(names[0])
-        return names[0]
+
+def _estimate_prose_length(cells: pd.Series) -> float:
+    if cells.str.fullmatch(_NUMBER_OR_DATE_PATTERN).all():
+        return 0
+    # Down-weight URLs and hashes, which are long but have no spaces or non-ASCII text.
+    return cells.str.len().mean() * max(cells.str.contains(r"[^!-~]").mean(), 0.1)
+
+
+def _is_categorical(column: pd.Series) -> bool:
+    cells = column.str.strip().loc[lambda cells: cells != ""]
+    return (
+        2 <= cells.nunique() <= len(cells) / 2
+        and 2 * len(cells) >= len(column)
+        and cells.str.len().median() <= _MAX_LABEL_LENGTH
+        and normalise_column_name(str(column.name)) not in get_conventional_names("id")
+        and not cells.str.match(_DATE_PATTERN).all()
+    )
+
+
+def _is_nested(cells: pd.Series, labels: pd.Series) -> bool:
+    """Return whether `cells` divide each label's rows into parts, as book titles do."""
+    has_parts = 2 * labels.nunique() <= cells.nunique() <= len(labels) / 3
+    return has_parts and labels.groupby(cells).nunique().max() == 1
+
+
+def _can_be_id(cells: pd.Series) -> bool:
+    key = normalise_column_name(str(cells.name))
+    return key == "id" or (_is_key(cells) if key == "document" else cells.is_unique)
+
+
+def _is_key(cells: pd.Series) -> bool:
+    cells = cells.str.strip()
+    return cells.is_unique and bool(cells.str.fullmatch(r"[!-~]{1,200}").all())
+
+
+def _is_id_like(cells: pd.Series, is_first: bool) -> bool:
+    """Return whether `cells` are unique codes that come first, increment or are named `*_id`."""
+    has_suffix = re.search(r"((?i:[_ ]id|_idx)|Id|ID)$", str(cells.name))
+    digits = cells.head(20).str.extract(r"(\d{1,15})\s*$", expand=False)
+    is_sequential = len(digits) > 2 and (pd.to_numeric(digits).diff().iloc[1:] == 1).all()
+    return bool(has_suffix or is_first or is_sequential) and _is_key(cells)

@@ -1,25 +1,19 @@
 """Convert the rows of a sheet or CSV file to DataFrame batches with named columns."""
 
 from collections.abc import Iterator
-from itertools import chain, dropwhile, islice, repeat, zip_longest
+from itertools import batched, chain, dropwhile, islice, repeat, tee
 
 import pandas as pd
 
 from author_id.corpus import limits
 from author_id.errors import UserError
 from author_id.io.options import InputOptions
+from author_id.io.tables.cells import OVERFLOW_COLUMN
+from author_id.io.tables.column_names import make_column_names
 from author_id.io.tables.formulas import unescape_formulas
-from author_id.io.tables.headers import (
-    HEAD_ROWS,
-    Row,
-    count_filled_cells,
-    find_header,
-    make_column_names,
-)
+from author_id.io.tables.headers import HEAD_ROWS, Row, count_filled_cells, find_header
 from author_id.utils.diagnostics import add_notes
 
-# Stores the cells past the last header, with their separators. No real header can be blank.
-OVERFLOW_COLUMN = ""
 _MAX_HEAD_ROWS_WITH_BLANKS = 100_000
 
 
@@ -28,12 +22,13 @@ def iter_grid_batches(
     options: InputOptions,
     batch_rows: int,
     display_path: str,
-    separator: str | None,
+    separator: str | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Yield at least one batch. `separator` is None for a sheet, whose cells cannot overflow."""
-    first_rows = _take_head(rows)
-    non_empty_indices = [index for index, row in enumerate(first_rows) if count_filled_cells(row)]
-    head = [first_rows[index] for index in non_empty_indices]
+    rows, lookahead = tee(dropwhile(lambda row: not count_filled_cells(row), rows))
+    filled_rows = filter(count_filled_cells, islice(lookahead, _MAX_HEAD_ROWS_WITH_BLANKS))
+    head = list(islice(filled_rows, HEAD_ROWS))
+    del lookahead, filled_rows  # `tee` would retain every row for them.
     if not head:
         raise UserError(f"{display_path} is empty; add the texts to it.")
     start, has_header = find_header(head, options)
@@ -41,31 +36,22 @@ def iter_grid_batches(
     header = head[start] if has_header else []
     width = _infer_table_width(header, body, separator)
     limits.validate_count(width, limits.MAX_COLUMNS, "columns", display_path)
-    names = make_column_names(
-        [*unescape_formulas(pd.Series(header, dtype="str")), *[""] * width][:width]
-    )
+    headers = unescape_formulas(pd.Series(header, dtype="str"))
+    names = make_column_names([*headers, *[""] * width][:width])
 
-    notes = []
-    if start:
-        notes.append(f"{display_path}: skipped {start} row(s) above the table.")
+    notes = [f"{display_path}: skipped {start} row(s) above the table."] if start else []
     if not has_header:
         notes.append(f"{display_path} has no header row (if it has, set input.header=true).")
-    rows = chain(first_rows[non_empty_indices[start] + has_header :], rows)
-    rows = select_data_rows(rows, width if separator else 1)
-    batch = list(islice(rows, batch_rows))
-    while True:
-        data_rows = [row for row in batch if row != header]
-        if len(data_rows) < len(batch) and width > 1:
-            repeat_count = len(batch) - len(data_rows)
+    rows = islice(dropwhile(lambda row: row is not head[start], rows), has_header, None)
+    batches = batched(_select_data_rows(rows, width if separator else 1), batch_rows, strict=False)
+    for batch in chain([next(batches, ())], batches):
+        data_rows = [row for row in batch if row != header or width == 1]
+        if repeat_count := len(batch) - len(data_rows):
             notes.append(f"{display_path}: skipped {repeat_count:,} repeat(s) of the header.")
-            batch = data_rows
-        yield add_notes(_build_frame(batch, names, separator), *notes)
-        notes = []
-        if not (batch := list(islice(rows, batch_rows))):
-            return
+        yield add_notes(_build_frame(data_rows, names, separator), *notes)
 
 
-def select_data_rows(rows: Iterator[Row], width: int) -> Iterator[Row]:
+def _select_data_rows(rows: Iterator[Row], width: int) -> Iterator[Row]:
     """Drop blank lines and trailing empty rows; in a single column, a blank line is a row."""
     empty_count = 0
     for row in rows:
@@ -77,17 +63,6 @@ def select_data_rows(rows: Iterator[Row], width: int) -> Iterator[Row]:
             yield row
         elif width == 1 or len(row) >= width:
             empty_count += 1
-
-
-def _take_head(rows: Iterator[Row]) -> list[Row]:
-    head: list[Row] = []
-    filled_count = 0
-    for row in dropwhile(lambda row: not count_filled_cells(row), rows):
-        head.append(row)
-        filled_count += bool(count_filled_cells(row))
-        if filled_count == HEAD_ROWS or len(head) == _MAX_HEAD_ROWS_WITH_BLANKS:
-            break
-    return head
 
 
 def _get_used_width(row: Row) -> int:
@@ -109,14 +84,10 @@ def _infer_table_width(header: Row, body: list[Row], separator: str | None) -> i
 
 def _build_frame(rows: list[Row], names: list[str], separator: str | None) -> pd.DataFrame:
     width = len(names)
-    overflow = None
-    if any(len(row) != width for row in rows):
-        if separator and any(any(map(str.strip, row[width:])) for row in rows):
-            overflow = [separator.join(["", *row[width : _get_used_width(row)]]) for row in rows]
-        rows = [row[:width] for row in rows]
-    columns = list(zip_longest(*rows, fillvalue=""))
-    columns += [("",) * len(rows)] * (width - len(columns))
-    table = pd.DataFrame(dict(zip(names, map(list, columns), strict=True)), dtype="str")
-    if overflow:
+    is_ragged = any(len(row) != width for row in rows)
+    cells = [(row + [""] * width)[:width] for row in rows] if is_ragged else rows
+    table = pd.DataFrame(cells, columns=names, dtype="str")
+    if separator and is_ragged and any(count_filled_cells(row[width:]) for row in rows):
+        overflow = [separator.join(["", *row[width : _get_used_width(row)]]) for row in rows]
         table[OVERFLOW_COLUMN] = pd.Series(overflow, dtype="str")
     return table

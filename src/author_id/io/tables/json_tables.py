@@ -10,8 +10,9 @@ import pandas as pd
 
 from author_id.corpus import limits
 from author_id.errors import UserError
+from author_id.io.options import InputOptions
 from author_id.io.tables.cells import build_table, convert_to_text
-from author_id.io.tables.column_names import generate_column_name
+from author_id.io.tables.column_names import CONVENTIONAL_NAMES, make_column_names
 from author_id.io.tables.headers import count_known_names
 
 Record = dict[str, Any]
@@ -24,31 +25,29 @@ _NON_WHITESPACE = re.compile(r"\S")
 
 
 def iter_json_batches(
-    lines: Iterator[str], known_names: set[str], batch_rows: int, display_path: str
+    lines: Iterator[str], options: InputOptions, batch_rows: int, display_path: str
 ) -> Iterator[pd.DataFrame]:
     values = _iter_values(lines, display_path)
     first_values = list(islice(values, 2))
     if len(first_values) == 1 and isinstance(first_values[0], dict):
+        known_names = options.get_expected_names(*CONVENTIONAL_NAMES)
         first_values = [_convert_layout(first_values[0], known_names, display_path)]
     records = _iter_records(chain(first_values, values), display_path)
     keys: dict[str, None] = {}
     for batch in batched(records, batch_rows, strict=False):
         keys |= dict.fromkeys(chain.from_iterable(batch))
         limits.validate_count(len(keys), limits.MAX_COLUMNS, "fields", display_path)
-        yield build_table(
-            keys, ([convert_to_text(record.get(key)) for record in batch] for key in keys)
-        )
+        yield build_table(keys, ([convert_to_text(row.get(key)) for row in batch] for key in keys))
     if not keys:
         raise UserError(f"{display_path} is empty; add the texts to it.")
 
 
 def _iter_records(values: Iterator[Any], display_path: str) -> Iterator[Record]:
     items = (item for value in values for item in (value if isinstance(value, list) else [value]))
-    has_objects = None
+    kinds = set()
     for number, item in enumerate(items, 1):
-        if has_objects is None:
-            has_objects = isinstance(item, dict)
-        if has_objects != isinstance(item, dict):
+        kinds.add(isinstance(item, dict))
+        if len(kinds) > 1:
             raise UserError(
                 f"{display_path} mixes objects and other values, first in row {number:,}; write "
                 'each row as an object like {"text": "...", "author": "..."}.'
@@ -104,7 +103,7 @@ def _convert_to_record(item: Any, names: list[str] | None = None) -> Record:
     if isinstance(item, dict):
         return item
     cells = item if isinstance(item, list) else [item]
-    return dict(zip(names or map(generate_column_name, range(len(cells))), cells, strict=False))
+    return dict(zip(names or make_column_names([""] * len(cells)), cells, strict=False))
 
 
 def _iter_values(lines: Iterator[str], display_path: str) -> Iterator[Any]:

@@ -1,7 +1,7 @@
 """Read a Parquet file, or a directory of Parquet parts, as batches of string columns."""
 
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 from urllib.parse import unquote
 
 import pandas as pd
@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from author_id.corpus import limits
 from author_id.errors import UserError
-from author_id.io.entries import Directory, File
+from author_id.io.entries import PARQUET_SUFFIXES, Directory, File
 from author_id.io.tables.cells import NON_TEXT_PREFIX, build_table, convert_to_text
 
 _MAX_BATCH_ROWS = 10_000
@@ -20,14 +20,16 @@ _PREFIX_COMPRESSED_BATCH_ROWS = 16
 
 
 def iter_parquet_batches(source: File | Directory, batch_rows: int) -> Iterator[pd.DataFrame]:
-    files = source.parquet_files if isinstance(source, Directory) else [source]
+    files = source.files if isinstance(source, Directory) else [source]
+    files = [file for file in files if file.suffix in PARQUET_SUFFIXES]
+    # Parquet needs random access, which a pipe or a gzip stream lacks.
+    files = [file if file.size >= 0 else file.with_content(file.read()) for file in files]
     unpacked_bytes = row_count = 0
     for file in files:
         for byte_count, part_row_count in _measure_batches(file):
-            limits.validate_unpacked_size(
-                unpacked_bytes := unpacked_bytes + byte_count, source.display_path
-            )
+            unpacked_bytes += byte_count
             row_count += part_row_count
+            limits.validate_unpacked_size(unpacked_bytes, source.display_path)
             limits.validate_count(row_count, limits.MAX_LINES, "rows", source.display_path)
     first_columns = None
     for file in files:
@@ -46,7 +48,7 @@ def iter_parquet_batches(source: File | Directory, batch_rows: int) -> Iterator[
 
 def _iter_file_batches(file: File, batch_rows: int, has_own_index: bool) -> Iterator[pd.DataFrame]:
     with file.open() as stream:
-        parquet = pq.ParquetFile(_make_seekable(file, stream))
+        parquet = pq.ParquetFile(stream)
         names = [name.replace("__index_level_0__", "index") for name in parquet.schema_arrow.names]
         index = _get_range_index(parquet) if has_own_index else None
         if not parquet.metadata.num_rows:
@@ -75,8 +77,7 @@ def _get_range_index(parquet: pq.ParquetFile) -> pd.RangeIndex | None:
 
 def _measure_batches(file: File) -> Iterator[tuple[int, int]]:
     """Yield byte and row counts that sum to the decoded size, without expanding dictionaries."""
-    with file.open() as stream:
-        source = _make_seekable(file, stream)
+    with file.open() as source:
         metadata = pq.read_metadata(source)
         for group_index in range(metadata.num_row_groups):
             group = metadata.row_group(group_index)
@@ -106,18 +107,11 @@ def _measure_array(array: pa.Array) -> int:
     return _measure_array(array.values) if hasattr(array, "values") else array.nbytes
 
 
-def _make_seekable(file: File, stream: IO[bytes]) -> Any:
-    return stream if file.size >= 0 else pa.py_buffer(file.read())
-
-
 def _convert_arrow_to_text(column: pa.Array) -> Any:
     if pa.types.is_nested(column.type):
         return [*map(convert_to_text, column.to_pylist())]
     if pa.types.is_floating(column.type):
-        return [
-            "" if value is None or value != value else repr(value).removesuffix(".0")
-            for value in column.tolist()
-        ]
+        return pd.Series(column.tolist(), dtype="float").astype("str").str.removesuffix(".0")
     try:
         return column.cast(pa.large_string()).to_pandas()
     except pa.ArrowException:

@@ -15,7 +15,7 @@ from author_id.io.archives import open_zip
 from author_id.io.entries import File
 from author_id.io.options import InputOptions
 from author_id.io.tables.cells import NON_TEXT_PREFIX
-from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
+from author_id.io.tables.column_names import normalise_column_name
 from author_id.io.tables.grids import iter_grid_batches
 from author_id.io.tables.headers import HEAD_ROWS, Row, count_filled_cells, count_known_names
 from author_id.utils.diagnostics import add_notes
@@ -31,18 +31,19 @@ def iter_sheet_batches(
     sheets = _load_workbook(file, data_only=False).worksheets
     sheet = _select_sheet(sheets, options, file)
     notes = [f"{file.display_path}: read the sheet {sheet.title!r}."] if len(sheets) > 1 else []
-    batches = iter_grid_batches(
-        _iter_rows(sheet, file), options, batch_rows, file.display_path, None
-    )
-    yield add_notes(next(batches), *notes)
-    yield from batches
+    for batch in iter_grid_batches(_iter_rows(sheet, file), options, batch_rows, file.display_path):
+        yield add_notes(batch, *notes)
 
 
 def _load_workbook(file: File, data_only: bool) -> Any:
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"):
-        return openpyxl.load_workbook(open_zip(file).fp, read_only=True, data_only=data_only)
+        workbook = openpyxl.load_workbook(open_zip(file).fp, read_only=True, data_only=data_only)
+    for sheet in workbook.worksheets:
+        # Many programs store incorrect dimensions, which would truncate the rows.
+        sheet.reset_dimensions()
+    return workbook
 
 
 def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
@@ -55,23 +56,12 @@ def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
                 f"{file.display_path} has no sheet {options.sheet!r}; use one of {titles}."
             )
         return sheet
-    head_rows = {
-        sheet: head
-        for sheet in sheets
-        if sheet.sheet_state == "visible"
-        and (head := list(islice(filter(count_filled_cells, _iter_rows(sheet, file)), HEAD_ROWS)))
-    }
-    text_headers = get_conventional_names("text") | {
-        *map(normalise_column_name, options.get_expected_headers())
-    }
-    # A sheet ranks by having a conventional header, and then by having several columns.
-    ranks = {
-        sheet: (
-            any(count_known_names(row, text_headers) for row in head),
-            sum(count_filled_cells(row) > 1 for row in head) > 2,
-        )
-        for sheet, head in head_rows.items()
-    }
+    text_names, ranks = options.get_expected_names("text"), {}
+    for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
+        if head := list(islice(filter(count_filled_cells, _iter_rows(sheet, file)), HEAD_ROWS)):
+            has_header = any(count_known_names(row, text_names) for row in head)
+            has_columns = sum(count_filled_cells(row) > 1 for row in head) > 2
+            ranks[sheet] = has_header, has_columns
     candidates = [sheet for sheet in ranks if ranks[sheet] == max(ranks.values())] or sheets[:1]
     if len(candidates) != 1:
         titles = format_names(sheet.title for sheet in candidates)
@@ -83,27 +73,19 @@ def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
 
 
 def _iter_rows(sheet: Any, file: File) -> Iterator[Row]:
-    result_rows, length = None, 0
-    for index, cells in enumerate(_iter_cells(sheet)):
+    result_rows, length, path = None, 0, file.display_path
+    for index, cells in enumerate(sheet.iter_rows()):
         # openpyxl reads either formulas or their stored results, so a formula needs two readers.
         if result_rows is None and any(cell.data_type == "f" for cell in cells):
             result_sheet = _load_workbook(file, data_only=True)[sheet.title]
-            result_rows = islice(_iter_cells(result_sheet), index, None)
+            result_rows = islice(result_sheet.iter_rows(), index, None)
         results = cells if result_rows is None else next(result_rows)
         row = [*map(_format_cell, cells, results, strict=True)]
         # A string is stored once, however many cells repeat it, so the file's size is no bound.
         length += sum(map(len, row)) + len(row)
-        limits.validate_count(
-            length, limits.MAX_WORKBOOK_CHARACTERS, "characters", file.display_path
-        )
-        limits.validate_unpacked_size(length, file.display_path)
+        limits.validate_count(length, limits.MAX_WORKBOOK_CHARACTERS, "characters", path)
+        limits.validate_unpacked_size(length, path)
         yield row
-
-
-def _iter_cells(sheet: Any) -> Iterator[Any]:
-    # Many programs store incorrect dimensions, which would truncate the rows.
-    sheet.reset_dimensions()
-    return sheet.iter_rows()
 
 
 def _format_cell(source_cell: Any, cell: Any) -> str:

@@ -6,12 +6,13 @@ import pandas as pd
 
 from author_id.corpus.labels import match_spellings
 from author_id.corpus.validation import validate_unique_ids
+from author_id.errors import UserError, format_names
 from author_id.io.layouts.ground_truth import (
     describe_sample_mismatch,
-    extract_ground_truth,
+    look_up_labels,
     match_training_labels,
 )
-from author_id.io.options import Columns, InputOptions
+from author_id.io.options import InputOptions
 from author_id.io.reading import get_source_columns
 from author_id.io.tables.column_names import is_generated_name
 from author_id.utils.diagnostics import add_notes, get_notes
@@ -36,15 +37,18 @@ def collect_ground_truth(
     labels = _get_sorted_labels(documents_train)
     if "series" in raw_test:
         raw_test = _collapse_series(raw_test)
-    if len(raw_ground_truth.columns):
-        columns = get_source_columns(documents_train) or Columns()
-        threshold = InputOptions.from_parameters(options).threshold
-        return extract_ground_truth(
-            raw_ground_truth, raw_test["document"], labels, columns, threshold
+    if not len(raw_ground_truth.columns):
+        return match_training_labels(raw_test.assign(label=raw_test.get("label", "")), labels)
+    ids, threshold = raw_test["document"], InputOptions.from_parameters(options).threshold
+    columns = get_source_columns(documents_train)
+    raw_labels = look_up_labels(raw_ground_truth, ids, labels, columns, threshold)
+    ground_truth = match_training_labels(raw_test.assign(label=raw_labels.array), labels)
+    if ground_truth.empty:
+        raise UserError(
+            f"The answers file has none of the training labels ({format_names(labels, 5)}) but "
+            f"{format_names(raw_labels.unique(), 5)}; check that it belongs to this corpus."
         )
-    return match_training_labels(
-        raw_test if "label" in raw_test else raw_test.assign(label=""), labels
-    )
+    return add_notes(ground_truth, *get_notes(raw_ground_truth))
 
 
 def describe_layout(

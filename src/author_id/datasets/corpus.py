@@ -1,18 +1,18 @@
 """Read-only datasets for the raw inputs of a run."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from copy import replace
+from functools import cached_property, partial
+from io import BytesIO
 from typing import Any
 
 import pandas as pd
 from kedro.io import AbstractDataset, DatasetError
 
-from author_id.datasets.table_source import TableSource
 from author_id.errors import UserError
 from author_id.io.catalog_sources import convert_paths, has_configured_test
 from author_id.io.entries import Directory, File
 from author_id.io.layouts.splits import Role
-from author_id.io.layouts.training_sources import Paths
 from author_id.io.options import Columns, InputOptions
 from author_id.io.reading import (
     detect_training_columns,
@@ -27,7 +27,7 @@ from author_id.io.tables.batches import read_table
 from author_id.utils.diagnostics import add_notes
 from author_id.utils.redaction import redact_parameters
 
-type Source = str | list[str] | TableSource | None
+type Source = str | list[str] | File | None
 type BatchReader = Callable[[dict[str, Any]], Iterable[pd.DataFrame]]
 
 
@@ -54,12 +54,20 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
         options: Mapping[str, Any] | None = None,
         metadata: dict[str, Any] | None = None,
     ) -> None:
-        self._train, self._test = _parse_source("raw_train", train), _parse_source("raw_test", test)
-        self._test_source = self._train if test is None else self._test
+        self._inputs, self._is_bundled = {"train": train, "test": test}, test is None
         self._answers = None if answers is None else str(answers)
         self._detect_test = partial(has_configured_test, train, test, options)
         self._options = InputOptions.from_parameters(options)
         self.metadata = metadata
+
+    @cached_property
+    def _train(self) -> Source:
+        return _load_source("raw_train", self._inputs["train"])
+
+    @cached_property
+    def _test(self) -> Source:
+        """The input that contains the test texts, which is `train` if `test` is not set."""
+        return self._train if self._is_bundled else _load_source("raw_test", self._inputs["test"])
 
     def sources(self) -> list[str]:
         """Return the paths of the files and directories that `load` reads."""
@@ -74,18 +82,16 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
 
     def _list_paths(self, path: Source, role: Role) -> list[str]:
         """Return the paths read for `role`, which exclude other files in a download directory."""
-        if path is None or isinstance(path, TableSource):
-            return []
-        hint = self._options.where_to_get if path == self._train else None
-        return list_source_paths(
-            path, role, self._options.model_copy(update={"where_to_get": hint})
-        )
+        if path is None:
+            return [*map(str, list_sample_files(held_out=role == "test"))]
+        is_train = role == "train" or self._is_bundled
+        options = self._options if is_train else replace(self._options, where_to_get=None)
+        return [] if isinstance(path, File) else list_source_paths(path, role, options)
 
     def _describe(self) -> dict[str, Any]:
-        paths = {"train": self._train, "test": self._test, "answers": self._answers}
         return {
-            name: path.name if isinstance(path, TableSource) else redact_parameters(path)
-            for name, path in paths.items()
+            name: f"raw_{name}" if isinstance(path, Mapping) else redact_parameters(path)
+            for name, path in {**self._inputs, "answers": self._answers}.items()
             if path
         }
 
@@ -100,27 +106,21 @@ class TrainingInput(RawInput):
     """
 
     def sources(self) -> list[str]:
-        if self._train is None:
-            return [*map(str, list_sample_files(held_out=False))]
         return self._list_paths(self._train, "train")
 
     def get_settings(self) -> Any:
         """Return the settings without `test`, so that a new test input does not retrain."""
-        return (
-            _identify(self._train),
-            self._options.model_dump(),
-            self._has_ground_truth_without_test(),
-        )
+        return _identify(self._train), self._options.model_dump(), self._has_unused_answers()
 
-    def _has_ground_truth_without_test(self) -> bool:
+    def _has_unused_answers(self) -> bool:
         return self._answers is not None and not self._detect_test()
 
     def load(self) -> pd.DataFrame:
-        if self._has_ground_truth_without_test():
+        if self._has_unused_answers():
             raise UserError("`answers` is set but there is no test input; set it with --test.")
         if self._train is None:
             return load_sample_documents()
-        return read_documents(_resolve_source(self._train), self._options, labelled=True)
+        return read_documents(self._train, self._options, labelled=True)
 
 
 class TestInput(RawInput):
@@ -133,24 +133,19 @@ class TestInput(RawInput):
     """
 
     def sources(self) -> list[str]:
-        if self._test_source is None:
-            return [*map(str, list_sample_files(held_out=True))]
         # The training table's columns decide the test table's.
-        return self._list_paths(self._train, "train") + self._list_paths(self._test_source, "test")
+        training_paths = self._list_paths(self._train, "train") if self._train else []
+        return training_paths + self._list_paths(self._test, "test")
 
     def load(self) -> pd.DataFrame:
-        columns = self._train and detect_training_columns(
-            _resolve_source(self._train), self._options
-        )
-        return self._read(columns or None, with_labels=True)
+        columns = detect_training_columns(self._train, self._options) if self._train else None
+        return self._read(columns, with_labels=True)
 
     def _read(self, columns: Columns | None, with_labels: bool) -> pd.DataFrame:
-        if self._test_source is None:
+        if self._test is None:
             return load_sample_documents(held_out=True)
         options = self._options.derive_test_options(columns)
-        return read_test_documents(
-            _resolve_source(self._test_source), options, self._test is None, with_labels
-        )
+        return read_test_documents(self._test, options, self._is_bundled, with_labels)
 
 
 class PredictionInput(TestInput):
@@ -164,11 +159,11 @@ class PredictionInput(TestInput):
     """
 
     def sources(self) -> list[str]:
-        return super().sources() if self._test is None else self._list_paths(self._test, "test")
+        return super().sources() if self._is_bundled else self._list_paths(self._test, "test")
 
     def get_settings(self) -> Any:
         """Return the settings without `train` if `test` is set, since it may no longer exist."""
-        return _identify(self._test_source), self._options.model_dump()
+        return _identify(self._test), self._options.model_dump()
 
     def load(self) -> BatchReader:  # type: ignore[override]
         if not self._detect_test():
@@ -176,7 +171,7 @@ class PredictionInput(TestInput):
 
         def read_with_options(training_options: dict[str, Any]) -> Iterable[pd.DataFrame]:
             columns = InputOptions.from_parameters(training_options).trained_on
-            if isinstance(self._test, str):
+            if isinstance(self._test, str) and not self._is_bundled:
                 return iter_documents(self._test, self._options.derive_test_options(columns))
             return [self._read(columns, with_labels=False)]
 
@@ -226,9 +221,10 @@ class SampleSubmissionInput(RawInput):
 
     def get_settings(self) -> Any:
         """Return the path of the sample submission, or of the archive that contains it."""
-        if not isinstance(self._test_source, str):
+        path = self._inputs["train" if self._is_bundled else "test"]
+        if isinstance(path, Mapping) or not isinstance(self._test, str):
             return None
-        return find_sample_submission(self._test_source, is_beside=self._test is not None)
+        return find_sample_submission(self._test, is_beside=not self._is_bundled)
 
     def load(self) -> pd.DataFrame:
         try:
@@ -243,13 +239,24 @@ class SampleSubmissionInput(RawInput):
         return pd.DataFrame()
 
 
-def _parse_source(name: str, value: Any) -> Source:
-    return TableSource(name, value) if isinstance(value, Mapping) else convert_paths(value)
-
-
-def _resolve_source(source: str | list[str] | TableSource) -> Paths:
-    return source.get_file() if isinstance(source, TableSource) else source
+def _load_source(name: str, value: Any) -> Source:
+    """Return the paths in `value`, or the table of a catalog entry as a Parquet file in memory."""
+    if not isinstance(value, Mapping):
+        return convert_paths(value)
+    table: Any = AbstractDataset.from_config(name, dict(value)).load()
+    if not isinstance(table, pd.DataFrame):
+        raise UserError(
+            f"The dataset {name!r} loads a {type(table).__name__}; give it a `type` that "
+            "loads one pandas DataFrame, such as pandas.ParquetDataset."
+        )
+    # A named index is a column, such as the ids from `index_col`.
+    has_index_column = any(table.index.names) and not {*table.index.names} & {*table.columns}
+    table = table.reset_index(drop=not has_index_column).rename(columns=str)
+    # Parquet cannot store a column of mixed types.
+    mixed_columns = [column for column, dtype in table.dtypes.items() if dtype == "object"]
+    data = table.astype(dict.fromkeys(mixed_columns, "str")).to_parquet(compression=None)
+    return File(f"{name}.parquet", name, len(data), partial(BytesIO, data))
 
 
 def _identify(source: Source) -> str | list[str] | None:
-    return source.compute_hash() if isinstance(source, TableSource) else source
+    return source.compute_sha256() if isinstance(source, File) else source

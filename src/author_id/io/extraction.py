@@ -18,7 +18,7 @@ EXTRACTORS = {
     ".tei": "author_id.io.documents.markup:extract_xml",
     ".html": "author_id.io.documents.markup:extract_html",
     ".htm": "author_id.io.documents.markup:extract_html",
-    ".xhtml": "author_id.io.documents.markup:extract_xhtml",
+    ".xhtml": "author_id.io.documents.markup:extract_html",
     ".docx": "author_id.io.documents.packages:extract_docx",
     ".odt": "author_id.io.documents.packages:extract_odt",
     ".epub": "author_id.io.documents.packages:extract_epub",

@@ -14,13 +14,8 @@ from author_id.errors import UserError, format_names
 from author_id.io.entries import Directory, File
 from author_id.io.layouts.file_documents import iter_file_documents
 from author_id.io.layouts.ground_truth import look_up_labels
-from author_id.io.layouts.splits import Role, is_unknown_label, select_split
-from author_id.io.layouts.table_documents import (
-    DETECTION_ROWS,
-    LabelMode,
-    iter_table_documents,
-    open_table,
-)
+from author_id.io.layouts.splits import NOT_TRAINED_NOTE, Role, is_unknown_label, select_split
+from author_id.io.layouts.table_documents import LabelMode, iter_table_documents, open_table
 from author_id.io.layouts.training_sources import (
     Paths,
     expand_paths,
@@ -98,22 +93,17 @@ def read_source(
 
 def drop_unknown_rows(documents: pd.DataFrame, options: InputOptions) -> pd.DataFrame:
     """Drop the table rows with a label such as `Disputed`, which are the test input."""
-    if options.learn_unknown or not get_source_columns(documents):
+    is_unknown = is_unknown_label(documents["label"])
+    if options.learn_unknown or not get_source_columns(documents) or not is_unknown.any():
         return documents
-    if not (is_unknown := is_unknown_label(documents["label"])).any():
-        return documents
-    note = (
-        f"The {is_unknown.sum():,} row(s) labelled "
-        f"{format_names(documents['label'][is_unknown].unique(), 5)} are not trained on; to learn "
-        "them as a label, set input.learn_unknown=true."
-    )
+    labels = format_names(documents["label"][is_unknown].unique(), 5)
+    note = f"The {is_unknown.sum():,} row(s) labelled {labels} {NOT_TRAINED_NOTE}"
     return add_notes(documents[~is_unknown].reset_index(drop=True), note)
 
 
 def iter_upload(name: str, data: bytes, options: InputOptions) -> Iterator[pd.DataFrame]:
     """Yield unlabelled documents from the `data` of a file called `name`, with no disk access."""
-    file = File(name, name, len(data), partial(BytesIO, data))
-    return iter_documents(file, options, DETECTION_ROWS)
+    return iter_documents(File(name, name, len(data), partial(BytesIO, data)), options)
 
 
 def iter_documents(
@@ -196,9 +186,8 @@ def _locate_training_sources(path: Paths, options: InputOptions) -> list[File | 
 
 
 def _has_test_split(source: File | Directory, options: InputOptions) -> bool:
-    return isinstance(source, Directory) and bool(
-        select_split(source, "test", not options.learn_unknown)
-    )
+    separates_unknown = not options.learn_unknown
+    return isinstance(source, Directory) and bool(select_split(source, "test", separates_unknown))
 
 
 def _iter_batches(

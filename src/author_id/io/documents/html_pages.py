@@ -35,6 +35,7 @@ _EXCLUDED_MARKER = re.compile(
 )
 _MAX_NAVIGATION_CHARACTERS = 200
 _TAG = re.compile(r"<(/?)([a-z][\w:-]*+)(?:\s[^<>]*+)?>")
+_SELF_CLOSING_TAG = re.compile(r"""<(?!br\b)([a-z][\w:-]*+)((?:[^<>]*["' ])?)/>""")
 _FORMATTING_TAG = re.compile(r"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
 _IMPLICITLY_CLOSED_TAG = re.compile(r"a|br|d[dt]|hr|img|input|li|link|meta|option|p|path|t[dhr]")
 # The work that an open element adds to parsing a tag, where creating a node is 1.
@@ -43,6 +44,8 @@ _SEARCH_COST = 0.02
 
 def extract_page(page: str, display_path: str, excluded: str = _EXCLUDED) -> Extraction:
     """Return the `main` element, or else the body, without matches of the selector `excluded`."""
+    # In XHTML any element may close itself, which in HTML syntax would leave it open.
+    page = _SELF_CLOSING_TAG.sub(r"<\1\2></\1>", page)
     _validate_nesting(lowered := page.lower(), display_path)
     if (body := LexborHTMLParser(page).body) is None:
         return Extraction("")
@@ -55,14 +58,8 @@ def extract_page(page: str, display_path: str, excluded: str = _EXCLUDED) -> Ext
     unclosed_tags = {tag for tag in ("nav", "header", "aside", "h1") if f"</{tag}" not in lowered}
     _remove_nodes([node for node in root.css(excluded) if node.tag not in unclosed_tags], root)
     root_length = _measure_text(root)
-    _remove_nodes(
-        [
-            node
-            for node in root.css("[class], [id], [role], [epub\\:type]")
-            if _is_marked(node, root_length)
-        ],
-        root,
-    )
+    named_nodes = root.css("[class], [id], [role], [epub\\:type]")
+    _remove_nodes([node for node in named_nodes if _is_marked(node, root_length)], root)
     parents = {link.parent for link in root.css(f":is({_BLOCKS}) > a[href]")}
     _remove_nodes([node for node in parents if node and _is_navigation(node)], root)
     return Extraction(_get_paragraphs(root), full_text)

@@ -77,52 +77,39 @@ def _get_sender(message: MIMEPart) -> str:
     return addresses[-1]
 
 
-def _extract_message(
-    message: MIMEPart, encoding: str | None, display_path: str
-) -> Extraction | None:
+def _extract_message(message: MIMEPart, encoding: str | None, path: str) -> Extraction | None:
     """Return the body of `message`, or None if it is encrypted."""
-    if message.get_content_type() in _ENCRYPTED_TYPES:
-        return None
-    body = _extract_part(message, encoding, display_path)
-    if body.text.lstrip().startswith("-----BEGIN PGP MESSAGE"):
+    body = _extract_part(message, encoding, path)
+    is_inline_pgp = body.text.lstrip().startswith("-----BEGIN PGP MESSAGE")
+    if is_inline_pgp or message.get_content_type() in _ENCRYPTED_TYPES:
         return None
     return Extraction(strip_message_body(body.text), body.full_text or body.text)
 
 
-def _extract_part(part: MIMEPart, encoding: str | None, display_path: str) -> Extraction:
+def _extract_part(part: MIMEPart, encoding: str | None, path: str) -> Extraction:
     content_type = part.get_content_type()
-    if part.get_content_maintype() == "multipart":
-        children = [
-            child
-            for child in part.iter_parts()
-            if not (child.is_attachment() or child.get_filename())
-        ]
-        if content_type != "multipart/alternative":
-            return join_extractions(
-                _extract_part(each, encoding, display_path) for each in children
-            )
-        children.sort(key=lambda child: child.get_content_type() != "text/plain")
-        alternatives = (_extract_part(child, encoding, display_path) for child in children)
-        return next((each for each in alternatives if each.text.strip()), Extraction(""))
-    if content_type not in ("text/plain", "text/html"):
-        return Extraction("")
-    text = _decode_part(part, encoding)
     if content_type == "text/html":
-        return extract_page(text, display_path, _HTML_QUOTES)
-    if str(part.get_param("format")).lower() == "flowed":
+        return extract_page(_decode_part(part, encoding), path, _HTML_QUOTES)
+    if content_type == "text/plain":
+        text = _decode_part(part, encoding)
         space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
-        text = _SOFT_LINE_BREAK.sub(rf"\1{space}", text)
-    return Extraction(text)
+        is_flowed = str(part.get_param("format")).lower() == "flowed"
+        return Extraction(_SOFT_LINE_BREAK.sub(rf"\1{space}", text) if is_flowed else text)
+    parts = part.iter_parts() if content_type.startswith("multipart/") else []
+    children = [child for child in parts if not (child.is_attachment() or child.get_filename())]
+    if content_type != "multipart/alternative":
+        return join_extractions(_extract_part(child, encoding, path) for child in children)
+    children.sort(key=lambda child: child.get_content_type() != "text/plain")
+    alternatives = (_extract_part(child, encoding, path) for child in children)
+    return next((each for each in alternatives if each.text.strip()), Extraction(""))
 
 
 def _decode_part(part: MIMEPart, encoding: str | None) -> str:
     data = cast("bytes", part.get_payload(decode=True) or b"")
-    charset = part.get_content_charset("utf-8")
+    charset = encoding or part.get_content_charset("utf-8")
     try:
         # Mail that is labelled ISO 8859-1 is nearly always Windows-1252, its superset.
-        text = data.decode(
-            encoding or ("cp1252" if charset in ("iso-8859-1", "latin1") else charset)
-        )
+        text = data.decode("cp1252" if charset in ("iso-8859-1", "latin1") else charset)
     except LookupError, UnicodeError:
         # Mail programs omit the charset, or declare one such as "unknown-8bit".
         text = data.decode(detect_encoding(data) or "utf-8", errors="replace")

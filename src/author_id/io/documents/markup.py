@@ -10,7 +10,7 @@ from author_id.io.documents.html_pages import extract_page
 from author_id.io.documents.tei import extract_tei
 from author_id.io.documents.xml_trees import Element, strip_namespace
 from author_id.io.entries import File
-from author_id.io.extraction import Extraction, join_extractions
+from author_id.io.extraction import Extraction
 
 _XML_METADATA = frozenset(
     {"teiheader", "header", "metadata", "meta", "info", "description", "author", "byline", "binary"}
@@ -25,33 +25,21 @@ def extract_xml(file: File, encoding: str | None) -> Iterable[Extraction]:
     root_name = strip_namespace(root.tag).lower()
     if root_name in ("tei", "tei.2", "teicorpus"):
         return extract_tei(root, file.display_path)
-    _clear_named_elements(root, _XML_METADATA if root_name != "html" else frozenset())
-    xml_trees.replace_entities(root, file.display_path)
     if root_name == "html":
-        # In HTML syntax, an element such as `<title/>` needs its end tag.
-        for element in root.iter():
-            element.tag = strip_namespace(element.tag)
-        page = etree.tostring(root, method="html", encoding="unicode")
-        return [extract_page(page, file.display_path)]
+        return [extract_html(file, encoding)]
+    _clear_named_elements(root, _XML_METADATA)
+    xml_trees.replace_entities(root, file.display_path)
     # With no schema to go by, an element is inline if its parent has text of its own.
     omitted_text = _clear_named_elements(root, _XML_EXCLUDED)
     inline_tags = {element.tag for element in root.xpath("//*[text()[normalize-space()]]/*")}
     block_tags = {element.tag for element in root.iter()} - inline_tags
-    text = xml_trees.extract_paragraphs(root, {*map(strip_namespace, block_tags), "p", "para"})
-    return [Extraction(text, f"{text} {omitted_text}")]
+    block_names = {*map(strip_namespace, block_tags), "p", "para"}
+    return [xml_trees.extract_paragraphs(root, block_names, omitted_text)]
 
 
 def extract_html(file: File, encoding: str | None) -> Extraction:
     reader = TextReader(file.with_content(xml_trees.read_markup(file)), encoding)
     return extract_page("".join(reader.iter_chunks()), file.display_path)
-
-
-def extract_xhtml(file: File, encoding: str | None) -> Extraction:
-    """Parse `file` as XML, or as HTML if it is not well-formed."""
-    try:
-        return join_extractions(extract_xml(file, encoding))
-    except xml_trees.MalformedXmlError:
-        return extract_html(file, encoding)
 
 
 def _clear_named_elements(root: Element, names: frozenset[str]) -> str:

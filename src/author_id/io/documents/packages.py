@@ -22,38 +22,30 @@ from author_id.io.extraction import Extraction, join_extractions
 
 _WORD_EXCLUDED = ("del", "moveFrom", "drawing", "pict", "Choice", "rt")
 _WORD_HIDDEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]"
-_ODT_EXCLUDED = (
-    "note",
-    "annotation",
-    "tracked-changes",
-    "table-of-content",
-    "frame",
-    "hidden-text",
-)
+_ODT_NOTES = ("note", "annotation", "tracked-changes")
+_ODT_EXCLUDED = (*_ODT_NOTES, "table-of-content", "frame", "hidden-text")
 # The types in an EPUB 2 guide that mark front and back matter.
-_EPUB_EXCLUDED_TYPES = frozenset(
+_EPUB_PARATEXT = frozenset(
     {"cover", "title-page", "toc", "copyright-page", "colophon", "index", "notes", "loi", "lot"}
     | {"acknowledgements", "bibliography", "glossary"}
 )
 
 
-class _Package:
+class _Package(dict[str, File]):
     """The members of a zip archive, by name."""
 
     def __init__(self, file: File) -> None:
+        super().__init__((member.name, member) for member in list_zip_files(file))
         self.display_path = file.display_path
-        self.members = {member.name: member for member in list_zip_files(file)}
 
-    def get_member(self, name: str) -> File:
-        if name not in self.members:
-            raise UserError(
-                f"{self.display_path} lacks its part {name!r}, so it is damaged or does not "
-                "match its file suffix; save it again."
-            )
-        return self.members[name]
+    def __missing__(self, name: str) -> File:
+        raise UserError(
+            f"{self.display_path} lacks its part {name!r}, so it is damaged or does not match its "
+            "file suffix; save it again."
+        )
 
     def parse_member(self, name: str) -> Element:
-        root = parse_xml(member := self.get_member(name))
+        root = parse_xml(member := self[name])
         replace_entities(root, member.display_path)
         return root
 
@@ -82,15 +74,14 @@ def extract_docx(file: File, encoding: str | None) -> Extraction:
     omitted_text = clear_elements([*excluded, *find_elements(root, *_WORD_EXCLUDED)])
     if chunks := find_elements(root, "altChunk"):
         _insert_chunks(chunks, package, name)
-    text = extract_paragraphs(root, ["p", "altChunk"])
-    return Extraction(text, f"{text} {omitted_text}")
+    return extract_paragraphs(root, ["p", "altChunk"], omitted_text)
 
 
 def _find_hidden_elements(root: Element, package: _Package) -> list[Element]:
     """Return hidden text, the placeholders of content controls and the table of contents."""
     namespaces = {"w": root.tag[1:].partition("}")[0]}
     styles = {f"TOC{level}" for level in (*range(1, 10), "Heading")}
-    if "word/styles.xml" in package.members:
+    if "word/styles.xml" in package:
         path = f"w:style[{_WORD_HIDDEN}]/@w:styleId"
         styles.update(package.parse_member("word/styles.xml").xpath(path, namespaces=namespaces))
     references = root.xpath("//w:p/w:pPr/w:pStyle | //w:r/w:rPr/w:rStyle", namespaces=namespaces)
@@ -109,7 +100,7 @@ def _insert_chunks(chunks: list[Element], package: _Package, part_name: str) -> 
     targets = {each.get("Id"): each.get("Target") for each in relationships}
     for chunk in chunks:
         target = posixpath.join(directory, targets.pop(chunk.values()[0]))
-        member = package.get_member(target.lstrip("/"))
+        member = package[target.lstrip("/")]
         if member.suffix not in (".html", ".htm", ".xhtml"):
             raise UserError(
                 f"{package.display_path} has its text in the embedded file {member.name!r}; open "
@@ -120,30 +111,26 @@ def _insert_chunks(chunks: list[Element], package: _Package, part_name: str) -> 
 
 def extract_odt(file: File, encoding: str | None) -> Extraction:
     package = _Package(file)
-    if b"encryption-data" in package.get_member("META-INF/manifest.xml").read(
-        limits.MAX_MARKUP_BYTES
-    ):
+    if b"encryption-data" in package["META-INF/manifest.xml"].read(limits.MAX_MARKUP_BYTES):
         raise package.make_encryption_error()
     root = package.parse_member("content.xml")
     set_text(root, LINE_BREAK, "line-break")
     set_text(root, " ", "s", "tab")
-    omitted_text = clear_elements(find_elements(root, *_ODT_EXCLUDED))
-    text = extract_paragraphs(root, ["p", "h"])
-    return Extraction(text, f"{text} {omitted_text}")
+    return extract_paragraphs(root, ["p", "h"], clear_elements(find_elements(root, *_ODT_EXCLUDED)))
 
 
 def extract_epub(file: File, encoding: str | None) -> Extraction:
     """Return the chapters in reading order, without those marked as front or back matter."""
     package = _Package(file)
     is_body_by_name = _list_spine(package)
-    if "META-INF/encryption.xml" in package.members:
+    if "META-INF/encryption.xml" in package:
         # Fonts are often obfuscated in books whose text is not encrypted.
         encrypted_names = package.parse_member("META-INF/encryption.xml").xpath("//@URI")
         if not set(is_body_by_name).isdisjoint(map(unquote, encrypted_names)):
             raise package.make_encryption_error()
     chapters, length = [], 0
     for name, is_body in is_body_by_name.items():
-        chapters.append(markup.extract_xhtml(package.get_member(name), encoding))
+        chapters.append(markup.extract_html(package[name], encoding))
         if (length := length + len(chapters[-1].text) * is_body) > limits.MAX_TEXT_CHARACTERS:
             raise limits.make_length_error(file.display_path)
     # A book in one file may name that file as its table of contents.
@@ -165,19 +152,12 @@ def _list_spine(package: _Package) -> dict[str, bool]:
         if "nav" not in item.get("properties", "").split() and "html" in item.get("media-type", "")
     }
     # A link with a fragment names a part of a file, whose remainder may be a chapter.
-    excluded_links = {
-        reference.get("href")
-        for reference in root.iter("{*}reference")
-        if reference.get("type") in _EPUB_EXCLUDED_TYPES
-    }
-    spine = dict.fromkeys(
-        links.get(reference.get("idref"))
-        for reference in root.iter("{*}itemref")
-        if reference.get("linear") != "no"
-    )
+    guide = root.iter("{*}reference")
+    excluded_links = {each.get("href") for each in guide if each.get("type") in _EPUB_PARATEXT}
+    references = (each for each in root.iter("{*}itemref") if each.get("linear") != "no")
+    spine = filter(None, (links.get(reference.get("idref")) for reference in references))
+    directory = posixpath.dirname(path)
     return {
-        posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link))): link
-        not in excluded_links
+        posixpath.normpath(posixpath.join(directory, unquote(link))): link not in excluded_links
         for link in spine
-        if link
     }

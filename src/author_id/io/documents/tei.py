@@ -16,18 +16,9 @@ from author_id.io.extraction import Extraction
 
 _BLOCKS = ("p", "ab", "lg", "sp", "item", "cell", "row", "div", "u", "opener", "closer", "body")
 _METADATA = ("teiHeader", "facsimile", "standOff", "sourceDoc")
-_EXCLUDED = {
-    "front",
-    "back",
-    "note",
-    "fw",
-    "figure",
-    "del",
-    "gap",
-    "byline",
-    "docAuthor",
-    "signed",
-} | {"epigraph", "argument", "head", "trailer", "speaker", "label", "stage", "castList"}
+_PARATEXT = ("front", "back", "head", "epigraph", "argument", "byline", "docAuthor", "signed")
+_ANNOTATIONS = ("note", "fw", "figure", "del", "gap", "trailer")
+_DRAMA_MARKUP = ("speaker", "label", "stage", "castList")
 _EDITORIAL_READINGS = ("corr", "reg", "expan", "ex", "rdg", "rdgGrp")
 
 # Unicode noncharacters that stand for elements until the paragraphs are assembled.
@@ -57,7 +48,7 @@ def extract_tei(root: Element, display_path: str) -> Iterator[Extraction]:
 
 def _extract_document(root: Element, display_path: str) -> Extraction:
     clear_elements(find_elements(root, *_METADATA))
-    omitted_text = clear_elements(find_elements(root, *_EXCLUDED))
+    omitted_text = clear_elements(find_elements(root, *_PARATEXT, *_ANNOTATIONS, *_DRAMA_MARKUP))
     replace_entities(root, display_path)
     _select_readings(root)
     for parent in {token.getparent() for token in find_elements(root, "w", "pc")}:
@@ -69,7 +60,7 @@ def _extract_document(root: Element, display_path: str) -> Extraction:
         is_space = milestone.get("break") == "yes" or strip_namespace(milestone.tag) == "lb"
         is_inside_word = milestone.get("break") == "no"
         milestone.text = _NON_BREAKING_MILESTONE if is_inside_word else " " * is_space + _MILESTONE
-    text = extract_paragraphs(root, _BLOCKS)
+    text = extract_paragraphs(root, _BLOCKS, "").text
     if milestones or _NO_SPACE in text:
         text = _MILESTONES.sub(_replace_milestones, _NO_SPACES.sub("", text))
         # A milestone may have been at the edge of a paragraph, or its only content.

@@ -10,12 +10,9 @@ from author_id.corpus import limits
 from author_id.errors import UserError, format_error
 from author_id.io.documents.paragraphs import join_paragraphs
 from author_id.io.entries import File
+from author_id.io.extraction import Extraction
 
 Element = Any
-
-
-class MalformedXmlError(UserError):
-    """Raised when a file is not well-formed XML."""
 
 
 def read_markup(file: File) -> bytes:
@@ -42,7 +39,7 @@ def parse_xml(file: File, encoding: str | None = None) -> Element:
     try:
         return etree.fromstring(read_markup(file).lstrip(b" \t\r\n"), parser)
     except etree.XMLSyntaxError as error:
-        raise MalformedXmlError(
+        raise UserError(
             f"{file.display_path} is not well-formed XML ({format_error(error)}); correct it, "
             "or save it as plain text."
         ) from None
@@ -62,7 +59,7 @@ def replace_entities(root: Element, display_path: str) -> None:
 
 def find_elements(root: Element, *names: str) -> list[Element]:
     """Return the elements with one of the local `names`, in any namespace."""
-    return list(root.iter(*(f"{{*}}{name}" for name in names))) if names else []
+    return list(root.iter(*(f"{{*}}{name}" for name in names)))
 
 
 def clear_elements(elements: Iterable[Element]) -> str:
@@ -82,11 +79,11 @@ def set_text(root: Element, text: str, *names: str) -> None:
         element.text = text
 
 
-def extract_paragraphs(root: Element, block_names: Collection[str]) -> str:
+def extract_paragraphs(root: Element, block_names: Collection[str], omitted: str) -> Extraction:
     """Return the text of `root`, with a blank line at each boundary of a block element."""
     tags = {element.tag for element in root.iter(etree.Element)}
     etree.strip_tags(root, *(tag for tag in tags if strip_namespace(tag) not in block_names))
-    return join_paragraphs(root.itertext())
+    return Extraction(text := join_paragraphs(root.itertext()), f"{text} {omitted}")
 
 
 def strip_namespace(tag: str) -> str:

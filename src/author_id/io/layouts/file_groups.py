@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 _PART_WORDS = (
@@ -29,9 +30,8 @@ def infer_file_groups(paths: Sequence[str], labels: Sequence[str]) -> list[str]:
         indices_by_label[label].append(index)
     files = [PurePosixPath(unicodedata.normalize("NFC", path)) for path in paths]
     titles = [_parse_title(file.stem, label) for file, label in zip(files, labels, strict=True)]
-    label_counts = Counter(
-        title for title, _ in {*zip((t for t, _ in titles), labels, strict=True)}
-    )
+    works = {(title, label) for (title, _), label in zip(titles, labels, strict=True)}
+    label_counts = Counter(title for title, _ in works)
 
     groups = [""] * len(files)
     for label, indices in indices_by_label.items():
@@ -40,10 +40,10 @@ def infer_file_groups(paths: Sequence[str], labels: Sequence[str]) -> list[str]:
         for index, subdirectory in zip(indices, subdirectories, strict=True):
             title, has_part_word = titles[index]
             # A bare number may only count the files, as in known01.txt for every label.
-            is_title = has_several_titles and label_counts[title] == 1 and _has_letter(title)
+            is_title = label_counts[title] == 1 and any(map(str.isalpha, title))
             if subdirectory:
                 groups[index] = subdirectory
-            elif has_part_word or is_title:
+            elif has_part_word or (is_title and has_several_titles):
                 groups[index] = f"{label}: {title}"
             elif len(files[index].parts) > 2 and not has_several_titles:
                 groups[index] = str(files[index].parent)
@@ -54,9 +54,7 @@ def infer_file_groups(paths: Sequence[str], labels: Sequence[str]) -> list[str]:
 def _get_subdirectories(files: list[PurePosixPath]) -> list[str]:
     """Return each file's first directory below the one that holds all `files`, or ""."""
     parents = [file.parent.parts for file in files]
-    depth = 0
-    while all(len(parts) > depth and parts[depth] == parents[0][depth] for parts in parents):
-        depth += 1
+    depth = len(list(takewhile(lambda level: len({*level}) == 1, zip(*parents, strict=False))))
     return ["/".join(parts[: depth + 1]) if len(parts) > depth else "" for parts in parents]
 
 
@@ -66,7 +64,3 @@ def _parse_title(stem: str, label: str) -> tuple[str, bool]:
     part = _NAMED_PART.search(stem)
     number = part or _TRAILING_NUMBER.search(stem)
     return " ".join(_WORD.findall(stem[: number.start()] if number else stem)), part is not None
-
-
-def _has_letter(text: str) -> bool:
-    return any(map(str.isalpha, text))

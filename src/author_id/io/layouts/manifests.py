@@ -37,13 +37,17 @@ class Manifest:
     """
 
     def __init__(
-        self, file: File, directory: Directory, allows_outside: bool, has_tables: bool = False
+        self,
+        file: File,
+        directory: Directory | None,
+        allows_outside: bool,
+        has_tables: bool = False,
     ) -> None:
-        self.file, self.directory, self.column = file, directory, ""
+        self.file, self.directory, self.column = file, directory or locate_parent(file), ""
         self._allows_outside, self._has_tables = allows_outside, has_tables
         # A cell may omit leading directories and the suffix.
         self._files_by_key: dict[str, list[File]] = defaultdict(list)
-        for each in (*directory.files, *directory.held_out_files):
+        for each in (*self.directory.files, *self.directory.held_out_files):
             if each.is_document or (has_tables and each.is_table_or_archive):
                 parts = _normalise_path(each.name).split("/")
                 for path in ("/".join(parts[start:]) for start in range(len(parts))):
@@ -110,7 +114,7 @@ def find_manifest(
         return None
     # The test table may contain its texts, although the training table is a manifest.
     if options.file and (options.trained_on is None or options.file in table):
-        manifest = Manifest(file, directory or locate_parent(file), allows_outside=True)
+        manifest = Manifest(file, directory, allows_outside=True)
         manifest.column = str(find_configured_column(table, options, "file", file.display_path))
         return manifest
     cells = {str(name): clean_cells(table[name].head(_DETECTION_ROWS)) for name in table if name}
@@ -134,7 +138,7 @@ def find_manifest(
     ]
     if not candidates:
         return None
-    manifest = Manifest(file, directory or locate_parent(file), allows_outside=False)
+    manifest = Manifest(file, directory, allows_outside=False)
     match_counts = {
         name: sum(bool(manifest.find_sources(cell)) for cell in cells[name]) for name in candidates
     }

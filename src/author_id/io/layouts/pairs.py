@@ -17,13 +17,7 @@ from author_id.io.layouts.file_labels import has_author_names
 from author_id.io.layouts.manifests import DOCUMENT_SUFFIXES, Manifest, is_file_name, is_prose
 from author_id.io.options import InputOptions
 from author_id.io.reading import drop_unknown_rows, read_documents, read_source
-from author_id.io.sources import (
-    locate_parent,
-    locate_source,
-    locate_split,
-    select_role,
-    unwrap_source,
-)
+from author_id.io.sources import locate_source, locate_split, select_role, unwrap_source
 from author_id.io.tables.batches import concatenate_batches, iter_table_batches, read_table
 from author_id.io.tables.cells import clean_cells, join_text_columns, merge_overflow_cells
 from author_id.io.tables.column_names import normalise_column_name, select_headers
@@ -179,7 +173,7 @@ def _resolve_cells(
     names = [cell for cell in cells if is_file_name(cell, _SUFFIXES) or not is_prose(cell)]
     if not names or options.file is False:
         return {}
-    index = Manifest(file, locate_parent(file), bool(options.file), has_tables=True)
+    index = Manifest(file, None, bool(options.file), has_tables=True)
     has_paths = any(
         is_file_name(name, _SUFFIXES) or _RELATIVE_PATH.fullmatch(name) or index.find_sources(name)
         for name in names

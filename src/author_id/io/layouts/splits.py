@@ -13,6 +13,7 @@ from author_id.io.entries import Directory, File
 
 Role = Literal["train", "test"]
 
+NOT_TRAINED_NOTE = "are not trained on; to learn them as a label, set input.learn_unknown=true."
 _TRAINING_SPLIT = re.compile(
     r"(.*[^a-z])?(train(ing)?|known)([^a-z].*|set|data)?|(primary|reference).set", re.IGNORECASE
 )
@@ -114,10 +115,7 @@ def _separate_unknown_files(directory: Directory, unknown: list[File], role: Rol
         if len(names) == 1 and "/" in unknown[0].name:
             return replace(directory.get_subdirectory(names[0]), has_labels=False)
         return replace(directory, files=unknown, has_labels=False)
-    note = (
-        f"{directory.display_path}: the texts in {format_names(names, 5)} are not trained on; to "
-        "learn them as a label, set input.learn_unknown=true."
-    )
+    note = f"{directory.display_path}: the texts in {format_names(names, 5)} {NOT_TRAINED_NOTE}"
     unknown_names = {file.name for file in unknown}
     files = [file for file in directory.files if file.name not in unknown_names]
     return replace(directory, files=files, held_out_files=tuple(unknown), notes=(note,))

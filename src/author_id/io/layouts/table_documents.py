@@ -29,7 +29,7 @@ from author_id.utils.diagnostics import add_notes, get_notes
 
 LabelMode = Literal["required", "optional", "ignored"]
 
-DETECTION_ROWS = 5_000
+_DETECTION_ROWS = 5_000
 _RESERVED_COLUMNS = ("document", "text", "label", "group", "fold", "file", "series")
 
 
@@ -46,7 +46,7 @@ def open_table(
     source: File | Directory,
     options: InputOptions,
     label_mode: LabelMode,
-    batch_rows: int = DETECTION_ROWS,
+    batch_rows: int = _DETECTION_ROWS,
 ) -> Table | None:
     """Return the table that `source` is or that labels it, or None if it is only documents.
 
@@ -64,7 +64,7 @@ def open_table(
     may_be_text = not is_training or (isinstance(source, File) and source.suffix in (".txt", ".md"))
     options = replace(options, lines=None) if is_training else options
     # Column detection needs enough rows, even if `batch_rows` is small.
-    batches = iter_table_batches(source, options, max(batch_rows, DETECTION_ROWS), may_be_text)
+    batches = iter_table_batches(source, options, max(batch_rows, _DETECTION_ROWS), may_be_text)
     head = concatenate_batches(list(batches)) if batch_rows == sys.maxsize else next(batches)
     if batch_rows == sys.maxsize and head.empty:
         raise UserError(f"{source.display_path} has a header but no rows; add the texts to it.")

@@ -23,8 +23,7 @@ from author_id.io.entries import (
 from author_id.io.options import InputOptions
 from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
 from author_id.io.tables.csv import Dialect, read_rows, sniff_dialect
-from author_id.io.tables.grids import iter_grid_batches
-from author_id.io.tables.headers import HEAD_ROWS, Row
+from author_id.io.tables.grids import HEAD_ROWS, Row, iter_grid_batches
 from author_id.io.tables.json_tables import iter_json_batches
 from author_id.io.tables.xlsx import iter_sheet_batches
 from author_id.text.running_heads import SENTENCE_ENDS

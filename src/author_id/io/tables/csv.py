@@ -11,7 +11,7 @@ from author_id.corpus import limits
 from author_id.errors import UserError
 from author_id.io.options import InputOptions
 from author_id.io.tables.column_names import CONVENTIONAL_NAMES
-from author_id.io.tables.headers import (
+from author_id.io.tables.grids import (
     HEAD_ROWS,
     MAX_TITLE_ROWS,
     Row,

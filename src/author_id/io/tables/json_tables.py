@@ -13,7 +13,7 @@ from author_id.errors import UserError
 from author_id.io.options import InputOptions
 from author_id.io.tables.cells import build_table, convert_to_text
 from author_id.io.tables.column_names import CONVENTIONAL_NAMES, make_column_names
-from author_id.io.tables.headers import count_known_names
+from author_id.io.tables.grids import count_known_names
 
 Record = dict[str, Any]
 

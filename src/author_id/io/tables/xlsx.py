@@ -16,8 +16,13 @@ from author_id.io.entries import File
 from author_id.io.options import InputOptions
 from author_id.io.tables.cells import NON_TEXT_PREFIX
 from author_id.io.tables.column_names import normalise_column_name
-from author_id.io.tables.grids import iter_grid_batches
-from author_id.io.tables.headers import HEAD_ROWS, Row, count_filled_cells, count_known_names
+from author_id.io.tables.grids import (
+    HEAD_ROWS,
+    Row,
+    count_filled_cells,
+    count_known_names,
+    iter_grid_batches,
+)
 from author_id.utils.diagnostics import add_notes
 
 _ZERO_PADDED = re.compile(r"0+")

@@ -8,6 +8,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from author_id.corpus import limits
 from author_id.errors import UserError
@@ -155,13 +156,19 @@ def _resolve_source(path: str) -> File | Directory:
         if is_remote(location):
             return _resolve_remote(location)
         if not (local := Path(location)).is_dir():
-            file = File(local.name, path, local.stat().st_size, partial(local.open, "rb"), location)
+            file = File(
+                local.name, path, local.stat().st_size, partial(_open_file, local), location
+            )
             return file if local.is_file() else replace(file, size=-1, location=None)
         files = []
         for name, entry in walk_directory(location, "", {local.resolve()}):
-            display_path, opener = f"{path.rstrip('/')}/{name}", partial(open, entry, "rb")
+            display_path, opener = f"{path.rstrip('/')}/{name}", partial(_open_file, entry)
             files.append(File(name, display_path, entry.stat().st_size, opener, entry.path))
         return Directory(path, files)
+
+
+def _open_file(path: Location) -> IO[bytes]:
+    return Path(path).open("rb")
 
 
 def walk_directory(

@@ -45,7 +45,7 @@ def look_up_labels(
     table = merge_overflow_cells(table, [], "the answers file")
     header_labels = pd.Series(match_spellings(table.columns, labels), table.columns)
     if len(label_columns := list(table.columns[header_labels != ""])) > 1:
-        true_labels = _decode_one_hot(table[label_columns].rename(columns=header_labels))
+        true_labels = _decode_one_hot(table[label_columns].rename(columns=header_labels.to_dict()))
     else:
         label_columns = [name := _find_label_column(table, labels, columns or Columns())]
         true_labels = convert_labels(table[name], threshold, "the answers file")

@@ -159,8 +159,8 @@ def find_directory_manifest(directory: Directory, options: InputOptions) -> Mani
         if "/" not in file.name and file.is_table and not is_ground_truth(file):
             with suppress(UserError):
                 table = read_table(file, options)
-                names = [*map(normalise_column_name, table.columns)]
-                has_labels = len(names) > 1 and (label_names & {*names} or names[0] == "column1")
+                keys = [*map(normalise_column_name, table.columns)]
+                has_labels = len(keys) > 1 and (label_names & {*keys} or keys[0] == "column1")
                 if has_labels and 2 * len(table) > len(directory.documents):
                     manifests += filter(None, [find_manifest(table, file, options, directory)])
     if len(manifests) > 1:

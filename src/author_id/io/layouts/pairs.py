@@ -222,7 +222,8 @@ def _read_pan_problems(directory: Directory, options: InputOptions) -> Pairs:
     file_options = InputOptions(encoding=options.encoding, with_sources=options.with_sources)
     documents = read_source(replace(directory, files=files), file_options, "ignored")
     problems: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    truth, subject = {}, f"truth.txt in {directory.display_path}"
+    truth: dict[str, str] = {}
+    subject = f"truth.txt in {directory.display_path}"
     for path, text in zip(documents["document"], documents["text"], strict=True):
         parent, slash, name = path.rpartition("/")
         if name.lower() == "truth.txt":

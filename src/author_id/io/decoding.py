@@ -2,7 +2,9 @@
 
 import codecs
 import io
+import operator
 from collections.abc import Iterator
+from itertools import repeat
 
 from author_id.corpus import limits
 from author_id.errors import UserError
@@ -34,10 +36,11 @@ class TextReader:
         max_length = (25 if self.file.suffix == ".json" else 2) * limits.MAX_TEXT_CHARACTERS
         remainder = ""
         for chunk in self.iter_chunks():
-            remainder += chunk
-            if "\n" in chunk:
-                *lines, remainder = remainder.split("\n")
-                yield from (line + "\n" for line in lines)
+            *lines, tail = chunk.split("\n")
+            if lines:
+                lines[0], remainder = remainder + lines[0], ""
+            remainder += tail
+            yield from map(operator.add, lines, repeat("\n"))
             if len(remainder) > max_length:
                 raise limits.make_length_error(f"A line of {self.file.display_path}")
         if remainder:

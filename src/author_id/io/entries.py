@@ -179,7 +179,7 @@ def iter_chunks(stream: IO[bytes] | BufferedIOBase, display_path: str) -> Iterat
     byte_count = line_count = 0
     while chunk := stream.read(CHUNK_BYTES) + stream.readline(CHUNK_BYTES):
         byte_count += len(chunk)
-        line_count += max(chunk.count(b"\n"), chunk.count(b"\r"))
+        line_count += max(chunk.count(b"\n"), chunk.count(b"\r") if b"\r" in chunk else 0)
         limits.validate_unpacked_size(byte_count, display_path)
         limits.validate_count(line_count, limits.MAX_LINES, "lines", display_path)
         yield chunk

@@ -57,10 +57,10 @@ def iter_grid_batches(
     rows = islice(dropwhile(lambda row: row is not head[start], rows), has_header, None)
     batches = batched(_select_data_rows(rows, width if separator else 1), batch_rows, strict=False)
     for batch in chain([next(batches, ())], batches):
-        data_rows = [row for row in batch if row != header or width == 1]
-        if repeat_count := len(batch) - len(data_rows):
+        if width > 1 and (repeat_count := batch.count(header)):
+            batch = tuple(row for row in batch if row != header)
             notes.append(f"{display_path}: skipped {repeat_count:,} repeat(s) of the header.")
-        yield add_notes(_build_frame(data_rows, names, separator), *notes)
+        yield add_notes(_build_frame(list(batch), names, separator), *notes)
 
 
 def _select_data_rows(rows: Iterator[Row], width: int) -> Iterator[Row]:
@@ -68,7 +68,7 @@ def _select_data_rows(rows: Iterator[Row], width: int) -> Iterator[Row]:
     empty_count = 0
     for row in rows:
         # pandas and `csv` write the empty text of a single column as "".
-        if any(map(str.strip, row)) or (width == 1 and row == [""]):
+        if row and (row[0].strip() or any(map(str.strip, row)) or (width == 1 and row == [""])):
             if empty_count:
                 yield from repeat([""] * width, empty_count)
                 empty_count = 0
@@ -96,7 +96,7 @@ def _infer_table_width(header: Row, body: list[Row], separator: str | None) -> i
 
 def _build_frame(rows: list[Row], names: list[str], separator: str | None) -> pd.DataFrame:
     width = len(names)
-    is_ragged = any(len(row) != width for row in rows)
+    is_ragged = {*map(len, rows)} != {width}
     cells = [(row + [""] * width)[:width] for row in rows] if is_ragged else rows
     table = pd.DataFrame(cells, columns=names, dtype="str")
     if separator and is_ragged and any(count_filled_cells(row[width:]) for row in rows):

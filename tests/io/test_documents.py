@@ -97,6 +97,7 @@ def test_paragraphs_round_trip_through_markup(paragraphs):
         ("a.html", "<p>Next: <a href=2>Chapter 2</a><p>An <a href=3>oak</a> fell.", "An oak fell."),
         ("a.html", "<div class='x noprint'>Print</div><p>The oak fell.", "The oak fell."),
         ("a.xhtml", wrap_xhtml('<p><b epub:type="z3998:persona">Ann</b><a id="a"/>Oak</p>'), "Oak"),
+        ("a.xhtml", "<html><head><title/><script src='a'/></head><p>Oak<br/>Elm", "Oak\nElm"),
         ("a.epub", build_epub([], {"b/title.xhtml": "<p>Oak"}), "Oak"),
         ("a.docx", wrap_docx(HIDDEN_BY_STYLE, {"word/styles.xml": WORD_STYLES}), "Oak"),
         ("a.docx", build_chunk_docx("chunk.html"), "Oak"),

@@ -3,7 +3,7 @@ import re
 import pandas as pd
 import pytest
 
-from author_id.io.layouts.file_groups import infer_file_groups
+from author_id.io.layouts.file_labels import infer_file_groups
 
 
 def number_groups(paths):

@@ -121,6 +121,12 @@ def test_stray_quote_in_csv_loses_no_rows(reader):
     assert documents["text"].tolist() == ['"Open', "Plain", "Fine, too"]
 
 
+def test_separator_hint_makes_a_text_file_a_table(reader):
+    data = "sep=;\nThe oak fell at last;a1\nThe elm still stands there;a2\n"
+    texts = reader(data, "a.txt", labelled=False)["text"].tolist()
+    assert texts == ["The oak fell at last", "The elm still stands there"]
+
+
 def test_overflow_cells_are_merged_into_text(reader):
     data = "v1,v2,,\nham,Come when you can,,\nspam,Win a prize, now, today\nham,See you there,,\n"
     assert reader(data)["text"][1] == "Win a prize, now, today"

@@ -35,7 +35,7 @@ _EXCLUDED_MARKER = re.compile(
 )
 _MAX_NAVIGATION_CHARACTERS = 200
 _TAG = re.compile(r"<(/?)([a-z][\w:-]*+)(?:\s[^<>]*+)?>")
-_SELF_CLOSING_TAG = re.compile(r"""<(?!br\b)([a-z][\w:-]*+)((?:[^<>]*["' ])?)/>""")
+_SELF_CLOSING_TAG = re.compile(r"""<(?!br\b)([a-z][\w:-]*+)((?:[^<>]*["'\s])?)/>""")
 _FORMATTING_TAG = re.compile(r"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
 _IMPLICITLY_CLOSED_TAG = re.compile(r"a|br|d[dt]|hr|img|input|li|link|meta|option|p|path|t[dhr]")
 # The work that an open element adds to parsing a tag, where creating a node is 1.

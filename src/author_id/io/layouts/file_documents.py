@@ -10,8 +10,7 @@ from author_id.errors import UserError, format_names
 from author_id.io.entries import Directory, File
 from author_id.io.extraction import EXTRACTORS
 from author_id.io.file_reader import iter_file_batches
-from author_id.io.layouts.file_groups import infer_file_groups
-from author_id.io.layouts.file_labels import infer_file_labels
+from author_id.io.layouts.file_labels import infer_file_groups, infer_file_labels
 from author_id.io.layouts.table_documents import LabelMode
 from author_id.io.options import InputOptions
 from author_id.utils.diagnostics import add_notes

@@ -139,11 +139,9 @@ def find_manifest(
     if not candidates:
         return None
     manifest = Manifest(file, directory, allows_outside=False)
-    match_counts = {
-        name: sum(bool(manifest.find_sources(cell)) for cell in cells[name]) for name in candidates
-    }
-    manifest.column = max(candidates, key=match_counts.__getitem__)
-    if 2 * match_counts[manifest.column] > len(cells[manifest.column]):
+    counts = {name: sum(map(bool, map(manifest.find_sources, cells[name]))) for name in candidates}
+    manifest.column = max(candidates, key=counts.__getitem__)
+    if 2 * counts[manifest.column] > len(cells[manifest.column]):
         return manifest
     # Without prose, the files are the only possible texts, and reading reports the missing ones.
     manifest.column = next(iter(path_columns), "")

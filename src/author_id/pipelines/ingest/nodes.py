@@ -34,7 +34,7 @@ def collect_ground_truth(
     options: dict[str, Any] | None,
 ) -> pd.DataFrame:
     """Return the true test labels, from `raw_ground_truth` if present, or else `raw_test`."""
-    labels = _get_sorted_labels(documents_train)
+    labels = sorted(documents_train["label"].unique())
     if "series" in raw_test:
         raw_test = _collapse_series(raw_test)
     if not len(raw_ground_truth.columns):
@@ -61,7 +61,7 @@ def describe_layout(
     id_headers = [columns.id for columns in map(get_source_columns, tables) if columns]
     label_order, notes = None, [] if sample_submission is None else get_notes(sample_submission)
     if documents_test is not None and sample_submission is not None and sample_submission.shape[1]:
-        labels = _get_sorted_labels(documents_train)
+        labels = sorted(documents_train["label"].unique())
         reason = describe_sample_mismatch(sample_submission, documents_test["document"], labels)
         notes = [f"The sample submission is not used, because {reason}."] if reason else []
         if not reason:
@@ -87,7 +87,3 @@ def _collapse_series(documents: pd.DataFrame) -> pd.DataFrame:
             rows["document"].map(labels.first()[labels.nunique() == 1]).astype("str").fillna("")
         )
     return rows
-
-
-def _get_sorted_labels(documents: pd.DataFrame) -> list[str]:
-    return sorted(documents["label"].unique())

@@ -27,7 +27,7 @@ verification:
       args: {when: always}
 
   views:
-    # Letter case, names and subject words are easy to change or to share.
+    # Letter case, layout, names and subject words are easy to change or to share.
     style_text:
       class: author_id.verification.masking.ContentMasker
     characters:

@@ -82,9 +82,9 @@ def test_joining_texts_creates_no_ngram(split_texts):
     np.testing.assert_allclose(count_ngrams("b a", "b a b"), separate_counts, rtol=1e-5)
 
 
-def test_masker_hides_case_names_and_repeated_rare_words():
+def test_masker_hides_case_layout_names_and_repeated_rare_words():
     text = "We met John at the inn, and then we all sat down to eat there."
     masker = ContentMasker().fit(pd.DataFrame({"text": [text] * 3, "author": range(3)}))
-    texts = ["We met JOHN at the Große inn, and Zork met zork."]
+    texts = ["We met JOHN at the Große inn,\n\nand Zork met zork."]
     masked = masker.transform(pd.DataFrame({"text": [*texts, texts[0].upper()]}))["text"]
     assert masked.tolist() == ["we met Ɲ at the grosse inn, and Ɲ met Ɲ."] * 2

@@ -1,4 +1,4 @@
-"""Hide letter case, names and subject words from the verification features."""
+"""Hide letter case, layout, names and subject words from the verification features."""
 
 from typing import Self
 
@@ -23,7 +23,7 @@ def fold_case(text: str) -> str:
 
 
 class ContentMasker(Transformer):
-    """Returns the passages in lower case, with a placeholder for names and subject words.
+    """Returns each passage as one lower-case line, with names and subject words masked.
 
     Capitals cannot mark a new name, because the result must not depend on letter case. A word is
     masked if it is a name in the cohort, or if a passage repeats it and fewer than `min_authors`
@@ -49,7 +49,9 @@ class ContentMasker(Transformer):
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         texts, masked = get_texts(X, "text"), []
         for rows in split_row_ranges(np.cumsum([0, *map(len, texts)]), _BATCH_CHARACTERS):
-            masked += self._mask_texts([*map(fold_case, texts[rows])])
+            # One blank line can change which line breaks count as paragraphs.
+            folded = [fold_case(text).replace("\n\n", " ") for text in texts[rows]]
+            masked += self._mask_texts(folded)
         return X.assign(text=pd.array(masked, "str"))
 
     def _mask_texts(self, texts: list[str]) -> list[str]:

@@ -72,7 +72,7 @@ class Verifier(TextEstimator):
         check_is_fitted(self)
         pairs = as_pairs(X := convert_to_pandas(X))
         if group_by is not None:
-            pairs.table["series"] = convert_to_series(X, group_by, len(pairs.table))
+            pairs.table["group_by"] = convert_to_series(X, group_by, len(pairs.table))
         return self.model_.verify(pairs).to_table()
 
     def decision_function(self, X: PairInput, group_by: GroupBy = None) -> np.ndarray:

@@ -56,7 +56,7 @@ def test_batches_do_not_split_a_series(model, monkeypatch):
 
 
 def test_only_group_by_creates_series(model):
-    assert len(model.predict(MESSAGES[:4].assign(series="one"))) == 4
+    assert len(model.predict(MESSAGES[:4].assign(series="one", group_by="one"))) == 4
     with pytest.raises(UserError, match="'sender', but X has no such column"):
         model.predict(MESSAGES, group_by="sender")
 

@@ -1,4 +1,4 @@
-"""`input.group_by` adds the `series` column to the texts to predict."""
+"""`input.group_by` adds the `group_by` column to the texts to predict."""
 
 import pytest
 
@@ -11,7 +11,7 @@ TABLE = "id,Account,author,text\n1,b,Ann,One.\n2,a,Bob,Two.\n3,b,Ann,Three.\n4,,
 
 def read_series(path, group_by):
     documents = read_documents(path, InputOptions(group_by=group_by), labelled=False)
-    return documents["series"].tolist()
+    return documents["group_by"].tolist()
 
 
 @pytest.fixture
@@ -36,12 +36,12 @@ def test_the_series_column_is_not_detected_as_the_text():
 
 
 def test_training_documents_have_no_series(table):
-    assert "series" not in read_documents(table, InputOptions(group_by="user"))
+    assert "group_by" not in read_documents(table, InputOptions(group_by="user"))
 
 
 def test_a_column_named_series_does_not_group_without_the_option():
     (documents,) = iter_upload("a.csv", b"series,text\nx,One.\nx,Two.\n", InputOptions())
-    assert list(documents) == ["document", "text", "series_column"]
+    assert list(documents) == ["document", "text", "series"]
 
 
 def test_a_batch_contains_whole_series(table):

@@ -76,13 +76,13 @@ class FittedPipeline:
         return all(is_thread_safe(spec.extra) for spec in self.plan.components.values())
 
     def predict_proba(self, documents: pd.DataFrame) -> np.ndarray:
-        """Return the probabilities of each label, with a row for each document or `series`."""
+        """Return the probabilities of each label, with a row for each document or series."""
         results = self._predict_batches(documents, "ensemble.verdicts_test", open_set=False)
         empty = np.empty((0, len(self.labels)))
         return np.concatenate([empty, *(each.probabilities for each in results)])
 
     def predict(self, documents: pd.DataFrame, open_set: bool) -> Decisions:
-        """Return the answer for each document or `series`; `open_set` allows an unknown author."""
+        """Return the answer for each document or series; `open_set` allows an unknown author."""
         if open_set:
             self.open_set.check_available()
         results = self._predict_batches(documents, "ensemble.decisions_test", open_set)
@@ -164,7 +164,7 @@ def assemble_pipeline(
 
 
 def split_batches(documents: pd.DataFrame, label_count: int = 0) -> Iterator[pd.DataFrame]:
-    """Yield batches of about equal size within `_BATCH_CHARACTERS`, but never split a `series`."""
+    """Yield batches of about equal size within `_BATCH_CHARACTERS`, but never split a series."""
     if len(documents) == 1:
         yield documents
         return

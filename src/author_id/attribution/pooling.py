@@ -114,12 +114,12 @@ def pool_passages(
 def compute_series_weights(
     passages: pd.DataFrame, is_readable: np.ndarray, correlation: float
 ) -> np.ndarray:
-    """Return the weights that pool `passages` into documents, and those into their `series`.
+    """Return the weights that pool `passages` into documents, and those into their series.
 
     A passage that is not readable, or that repeats an earlier one of its series, gets 0.
     """
-    is_counted = is_readable & ~passages.duplicated(["series", "text"]).to_numpy()
-    documents, series = (pd.factorize(passages[name])[0] for name in ("document", "series"))
+    is_counted = is_readable & ~passages.duplicated(["group_by", "text"]).to_numpy()
+    documents, series = (pd.factorize(passages[name])[0] for name in ("document", "group_by"))
     passage_counts = np.maximum(np.bincount(documents, is_counted), 1)[documents]
     document_counts = np.maximum(np.bincount(series, is_counted / passage_counts), 1)[series]
     weights = is_counted * _compute_weights(passage_counts, correlation)

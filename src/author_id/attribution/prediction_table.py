@@ -15,8 +15,8 @@ def build_prediction_table(
     """
     decisions = model.predict(documents, open_set)
     columns = {
-        "id": documents["series"].unique()
-        if "series" in documents
+        "id": documents["group_by"].unique()
+        if "group_by" in documents
         else documents["document"].array,
         "predicted": pd.array(decisions.get_predicted_labels(model.labels), "str"),
         "confidence": clip_probabilities(decisions.confidences),

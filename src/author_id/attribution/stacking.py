@@ -169,15 +169,15 @@ class Ensemble(Component):
         return [row for row in rows.tolist() if not self.has_evidence(texts[row])]
 
     def pool_passages(self, logits: np.ndarray, passages: pd.DataFrame) -> Predictions:
-        """Return the predictions for each `series` of `passages`, or else for each `document`."""
+        """Return the predictions for each series of `passages`, or else for each `document`."""
         _, stage = self.stages_[-1]
-        if "series" not in passages:
+        if "group_by" not in passages:
             return stage.pool_logits(logits, passages["document"])
         is_readable = np.ones(len(passages), bool)
         is_readable[self.find_unreadable_rows(passages)] = False
         weights = compute_series_weights(passages, is_readable, stage.correlation_)
         return pool_passages(
-            logits, passages["series"], stage.labels_, stage.prior_, 1.0, weights=weights
+            logits, passages["group_by"], stage.labels_, stage.prior_, 1.0, weights=weights
         )
 
     def predict(self, scores: Mapping[str, np.ndarray], passages: pd.DataFrame) -> Predictions:

@@ -20,9 +20,9 @@ def as_documents(X: Texts) -> pd.DataFrame:
         if "text" not in X:
             raise UserError("The table has no `text` column; rename it, or pass the column itself.")
         extra_columns = {name: X[name].astype("str").array for name in X if name != "text"}
-        if "series" in extra_columns:
+        if "group_by" in extra_columns:
             # Only `group_by` may create the column that pools documents.
-            extra_columns["series_column"] = extra_columns.pop("series")
+            extra_columns["group_by_column"] = extra_columns.pop("group_by")
         X = X["text"]
     if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
         raise UserError(f"X is a single {type(X).__name__}; pass a list of texts, as in [text].")

@@ -25,13 +25,13 @@ def convert_to_builtin(value: Any) -> Any:
 
 
 def as_grouped_documents(X: Texts, group_by: GroupBy) -> pd.DataFrame:
-    """Return `X` as documents, with `group_by` as their `series`; a blank value stands alone."""
+    """Return `X` as documents, with `group_by` as a column; a blank value stands alone."""
     X = convert_to_pandas(X)
     documents = as_documents(X)
     if group_by is None:
         return documents
     series = convert_to_series(X, group_by, len(documents))
-    return documents.assign(series=series.mask(series == "", "document " + documents["document"]))
+    return documents.assign(group_by=series.mask(series == "", "document " + documents["document"]))
 
 
 def convert_to_series(X: Any, group_by: Iterable[Any], row_count: int) -> pd.Series:

@@ -14,7 +14,7 @@ from author_id.utils.diagnostics import add_notes, get_notes
 
 type PairInput = Iterable[Any] | pd.DataFrame
 
-_OPTIONAL_COLUMNS = "id", "author", "known_author", "series"
+_OPTIONAL_COLUMNS = "id", "author", "known_author", "group_by"
 _SAME_VALUES = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "same"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "different"], False),
@@ -32,7 +32,7 @@ class Pairs:
         table: One row for each pair: `id`, `known` and `questioned` (tuples of indices of
             `documents`). Optional columns are `same` (the ground truth), `author`
             (names of the known author, separated by slashes), `known_author` (which of several
-            known authors) and `series` (questioned texts that are judged together).
+            known authors) and `group_by` (questioned texts that are judged together).
     """
 
     documents: pd.DataFrame
@@ -43,11 +43,11 @@ class Pairs:
         return cls(documents.reset_index(drop=True), pd.DataFrame(columns=["known", "questioned"]))
 
     def merge_series(self) -> Pairs:
-        """Return one pair for each `series` and known side, with the series as its `id`."""
-        if "series" not in self.table:
+        """Return one pair for each series and known side, with the series as its `id`."""
+        if "group_by" not in self.table:
             return self
         table = self.table.reset_index(drop=True)
-        series = table.pop("series").fillna("")
+        series = table.pop("group_by").fillna("")
         # A pair without a series stays on its own, with its id.
         keys = [series, np.where(series == "", table.index, -1), pd.factorize(table["known"])[0]]
         table["id"] = series.mask(series == "", table["id"])
@@ -121,7 +121,7 @@ def pair_documents(known: pd.DataFrame, questioned: pd.DataFrame) -> Pairs:
             "author": authors["author" if "author" in known else "label"].first(),
         }
     )
-    table = questioned.filter(["document", "series"]).rename(columns={"document": "id"})
+    table = questioned.filter(["document", "group_by"]).rename(columns={"document": "id"})
     table = table.assign(questioned=[(len(known) + row,) for row in range(len(table))]).merge(
         suspects if len(suspects) > 1 else suspects.drop(columns="known_author"), how="cross"
     )

@@ -75,7 +75,7 @@ class PassageCutter(Transformer):
 
     def _is_long_text_column(self, column: pd.Series) -> bool:
         """Return whether to split `column` too; a copy per passage would use quadratic memory."""
-        if column.name in ("document", "file", "group", "fold", "series"):
+        if column.name in ("document", "file", "group", "fold", "group_by"):
             return False
         return pd.api.types.is_string_dtype(column) and column.str.len().max() > self.size_
 

@@ -1,4 +1,4 @@
-"""Series: the documents that share a value of the `series` column, and get one answer."""
+"""Series: the documents that share a value of the `group_by` column, and get one answer."""
 
 from collections.abc import Iterator
 
@@ -8,13 +8,13 @@ import pandas as pd
 
 def get_answer_ids(documents: pd.DataFrame) -> pd.Series:
     """Return the id of the answer that each of `documents` contributes to."""
-    return documents["series" if "series" in documents else "document"]
+    return documents["group_by" if "group_by" in documents else "document"]
 
 
 def get_answer_indices(documents: pd.DataFrame) -> np.ndarray:
     """Return the row of the answer that each of `documents` contributes to; ids may repeat."""
-    if "series" in documents:
-        return pd.factorize(documents["series"])[0]
+    if "group_by" in documents:
+        return pd.factorize(documents["group_by"])[0]
     return np.arange(len(documents))
 
 

@@ -88,7 +88,7 @@ def explain(
     Args:
         pipeline: The fitted pipeline, such as the catalog's `saved_model`.
         document: A table with one row, as `as_documents([text])` returns it, or with the rows of
-            one value of the column `series`.
+            one value of the column `group_by`.
         words: The approximate number of words that get an occlusion score.
         window: The length of the rolling window in words; None selects up to 1,000.
         against: The label to compare the top label with. The second most probable label is

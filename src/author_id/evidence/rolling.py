@@ -87,10 +87,10 @@ def compute_rolling_attribution(
         indices = np.concatenate(ranges)
         range_indices = np.repeat(np.arange(len(ranges)), [*map(len, ranges)])
         rows = segments.rows.iloc[indices].reset_index(drop=True)
-        if "series" in rows:
+        if "group_by" in rows:
             # Ranges overlap, so each needs its own copy of a document.
             document_indices = pd.factorize(rows["document"])[0] * len(ranges) + range_indices
-            rows = rows.assign(series=range_indices, document=document_indices)
+            rows = rows.assign(group_by=range_indices, document=document_indices)
         else:
             rows = rows.assign(document=range_indices)
         predictions = pipeline.ensemble.pool_passages(logits[indices], rows)

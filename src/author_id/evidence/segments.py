@@ -38,7 +38,7 @@ class Segments:
     def score_members(self, rows: pd.DataFrame) -> Scores:
         """Return each member's scores for `rows`: passages or segments, with any texts."""
         rows = rows.reset_index(drop=True).assign(document=np.arange(len(rows)).astype(str))
-        rows = rows.drop(columns="series", errors="ignore")
+        rows = rows.drop(columns="group_by", errors="ignore")
         batches = [
             self.pipeline.score_members(batch, self._dataset)
             for batch in split_batches(rows, len(self.pipeline.labels))

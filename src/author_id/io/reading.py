@@ -117,8 +117,8 @@ def iter_documents(
     source = locate_split(path, "test", options)
     if options.group_by:
         documents = read_source(source, options, "ignored")
-        sizes = documents.groupby("series", sort=False).size()
-        batch_numbers = documents["series"].map((sizes.cumsum() - sizes) // batch_rows)
+        sizes = documents.groupby("group_by", sort=False).size()
+        batch_numbers = documents["group_by"].map((sizes.cumsum() - sizes) // batch_rows)
         yield from (batch.reset_index(drop=True) for _, batch in documents.groupby(batch_numbers))
         return
     for documents in _iter_batches(source, options, "ignored", batch_rows):

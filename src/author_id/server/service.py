@@ -164,10 +164,10 @@ def _prefix_ids(table: pd.DataFrame, file: UploadedFile) -> pd.DataFrame:
     if table["document"].tolist() == [file.name]:
         return table
     ids = f"{file.name}/" + table["document"]
-    if "series" in table:
+    if "group_by" in table:
         # A row without a series is named after its id.
-        is_single = table["series"] == "document " + table["document"]
-        table = table.assign(series=table["series"].mask(is_single, "document " + ids))
+        is_single = table["group_by"] == "document " + table["document"]
+        table = table.assign(group_by=table["group_by"].mask(is_single, "document " + ids))
     return table.assign(document=ids)
 
 

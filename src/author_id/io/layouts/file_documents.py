@@ -39,7 +39,7 @@ def iter_file_documents(
         if not options.lines:
             batch["file"] = batch["document"]
         if options.group_by and label_mode != "required":
-            batch["series"] = _get_series(batch, options.group_by)
+            batch["group_by"] = _get_series(batch, options.group_by)
         keeps_labels = label_mode == "required" or (has_labels and label_mode == "optional")
         yield batch if keeps_labels else batch.drop(columns="label")
 

@@ -160,7 +160,7 @@ def _read_pair_columns(file: File, options: InputOptions) -> pd.DataFrame:
         elif headers:
             columns[name] = clean_cells(table[headers[0]])
     if header := find_configured_column(table, options, "group_by", file.display_path):
-        columns["series"] = clean_cells(table[header])
+        columns["group_by"] = clean_cells(table[header])
     pairs = add_notes(pd.DataFrame(columns), *get_notes(table))
     return pairs[pairs["known"] + pairs["questioned"] != ""]
 

@@ -30,7 +30,7 @@ from author_id.utils.diagnostics import add_notes, get_notes
 LabelMode = Literal["required", "optional", "ignored"]
 
 _DETECTION_ROWS = 5_000
-_RESERVED_COLUMNS = ("document", "text", "label", "group", "fold", "file", "series")
+_RESERVED_COLUMNS = ("document", "text", "label", "group", "fold", "file", "group_by")
 
 
 class Table(NamedTuple):
@@ -146,7 +146,7 @@ def _build_documents(
         output["fold"] = clean_cells(table[columns.fold])
     if label_mode != "required" and options.group_by:
         header = find_configured_column(table, options, "group_by", path)
-        output["series"] = fill_cells(str(header), "document " + ids)
+        output["group_by"] = fill_cells(str(header), "document " + ids)
 
     used_columns = {columns.id, columns.label, columns.group, columns.fold, columns.file}
     used_columns.update(columns.text if len(columns.text) == 1 else [])

@@ -35,7 +35,7 @@ def collect_ground_truth(
 ) -> pd.DataFrame:
     """Return the true test labels, from `raw_ground_truth` if present, or else `raw_test`."""
     labels = sorted(documents_train["label"].unique())
-    if "series" in raw_test:
+    if "group_by" in raw_test:
         raw_test = _collapse_series(raw_test)
     if not len(raw_ground_truth.columns):
         return match_training_labels(raw_test.assign(label=raw_test.get("label", "")), labels)
@@ -80,9 +80,9 @@ def describe_layout(
 
 def _collapse_series(documents: pd.DataFrame) -> pd.DataFrame:
     """Return one row for each series, with a label only if its documents agree on one."""
-    rows = pd.DataFrame({"document": documents["series"].unique()}, dtype="str")
+    rows = pd.DataFrame({"document": documents["group_by"].unique()}, dtype="str")
     if "label" in documents:
-        labels = documents[documents["label"] != ""].groupby("series")["label"]
+        labels = documents[documents["label"] != ""].groupby("group_by")["label"]
         rows["label"] = (
             rows["document"].map(labels.first()[labels.nunique() == 1]).astype("str").fillna("")
         )

@@ -1,5 +1,5 @@
 """Transform views into feature sets."""
 
-from author_id.pipelines.featurize.pipeline import create_pipeline
+from author_id.pipelines.featurize.pipeline import build_steps, create_pipeline
 
-__all__ = ["create_pipeline"]
+__all__ = ["build_steps", "create_pipeline"]

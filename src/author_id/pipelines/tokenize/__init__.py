@@ -1,5 +1,5 @@
 """Tokenize passages into views."""
 
-from author_id.pipelines.tokenize.pipeline import create_pipeline
+from author_id.pipelines.tokenize.pipeline import build_steps, create_pipeline
 
-__all__ = ["create_pipeline"]
+__all__ = ["build_steps", "create_pipeline"]

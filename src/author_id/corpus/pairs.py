@@ -52,8 +52,8 @@ class Pairs:
         keys = [series, np.where(series == "", table.index, -1), pd.factorize(table["known"])[0]]
         table["id"] = series.mask(series == "", table["id"])
         groups = table.groupby([*keys, *table.filter(["known_author"])], sort=False, dropna=False)
-        questioned = groups["questioned"].agg(lambda sides: tuple(dict.fromkeys(chain(*sides))))
-        return Pairs(self.documents, groups.head(1).assign(questioned=questioned.array))
+        questioned = [tuple(dict.fromkeys(chain(*sides))) for _, sides in groups["questioned"]]
+        return Pairs(self.documents, groups.head(1).assign(questioned=pd.Series(questioned).array))
 
     def get_texts(self) -> pd.DataFrame:
         """Return the input of the cleaners, without what depends on the format of the source."""
@@ -117,12 +117,13 @@ def pair_documents(known: pd.DataFrame, questioned: pd.DataFrame) -> Pairs:
     suspects = pd.DataFrame(
         {
             "known_author": authors["label"].first(),
-            "known": {label: tuple(rows.tolist()) for label, rows in authors.indices.items()},
+            "known": {label: tuple(map(int, rows)) for label, rows in authors.indices.items()},
             "author": authors["author" if "author" in known else "label"].first(),
         }
     )
     table = questioned.filter(["document", "group_by"]).rename(columns={"document": "id"})
-    table = table.assign(questioned=[(len(known) + row,) for row in range(len(table))]).merge(
+    table["questioned"] = pd.Series([(len(known) + row,) for row in range(len(table))]).array
+    table = table.merge(
         suspects if len(suspects) > 1 else suspects.drop(columns="known_author"), how="cross"
     )
     columns = ["document", "text", "source", "sha256"]

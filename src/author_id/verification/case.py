@@ -88,7 +88,8 @@ def build_cases(
             is_shared, fraction = text_set.find_runs(shared, _MIN_LONG_RUN if is_longer else 0)
             is_copy |= fraction >= _MIN_COPY_FRACTION
             if is_shared.any():
-                sides[side] = Side.from_texts(*text_set.remove_runs(is_shared), max_lengths[side])
+                remaining, runs = text_set.remove_runs(is_shared)
+                sides[side] = Side.from_texts(remaining, runs, max_lengths[side])
         excluded = frozenset(find_named_authors(name).union(*authors))
         cases.append(Case(sides[0], sides[1], excluded, is_copy))
     return cases

@@ -62,7 +62,7 @@ class DomainCheck(Method):
         ).T.tocsr()
         counts.sum_duplicates()
         # The index -1 of a word that no text has selects the additional, empty row.
-        stop_ids = pd.Index(words.types, dtype=object).get_indexer(self.words_.words_)
+        stop_ids = pd.Index(words.types, dtype=object).get_indexer(pd.Index(self.words_.words_))
         expected = self.word_frequencies_[:_FEATURE_COUNT]
         rates = counts[stop_ids[:_FEATURE_COUNT]].toarray() / np.diff(words.offsets).clip(1)
         coverages = np.minimum(rates.T, _MAX_FREQUENCY_RATIO * expected).sum(axis=1)

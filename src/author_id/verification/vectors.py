@@ -33,7 +33,7 @@ class VectorSpace:
         self.columns, self.means, self.limits = [], [], []
         for matrix in matrices:
             min_count = min(max(2, min_df * matrix.shape[0]), np.bincount(matrix.indices).max())
-            self.columns.append(find_common_columns(matrix, min_count))
+            self.columns.append(find_common_columns(matrix, float(min_count)))
             mean, std = compute_moments(select_columns(matrix, self.columns[-1]))
             self.means.append(mean)
             self.limits.append(MAX_Z_SCORE * std)

@@ -171,13 +171,13 @@ def _print_comparison(store: RunStore, first: RunRecord, second: RunRecord) -> N
     try:
         if comparison.have_different_folds(store, first, second):
             click.echo("The runs' folds differ, so their CV scores are not comparable.")
-        change = comparison.compute_paired_change(store, first, second)
+        mean, standard_error, text_count = comparison.compute_paired_change(store, first, second)
     except UserError as error:
         click.echo(f"There is no paired change in log loss, since {error}.")
         return
     click.echo(
-        f"Paired change in CV log loss: {change.mean:+.4f} (standard error "
-        f"{change.standard_error:.4f}, {change.text_count:,} texts)."
+        f"Paired change in CV log loss: {mean:+.4f} (standard error "
+        f"{standard_error:.4f}, {text_count:,} texts)."
     )
 
 
@@ -204,10 +204,6 @@ def _format_scores(record: RunRecord) -> list[str]:
     return scores
 
 
-def _format_training_input(record: RunRecord) -> str:
-    return "(sample)" if record.uses_sample else str(record.parameters["train"] or "(catalog)")
-
-
 def _format_row(record: RunRecord, tags: dict[str, str]) -> list[str]:
     from author_id.runs.records.heartbeat import is_in_progress
 
@@ -217,6 +213,7 @@ def _format_row(record: RunRecord, tags: dict[str, str]) -> list[str]:
     has_ended = status in ("complete", "failed")
     executed_count = sum(node_record.run == record.id for node_record in record.steps.values())
     is_training = "documents_train" in record.datasets or not has_ended
+    source = "(sample)" if record.uses_sample else record.parameters.get("train") or "(catalog)"
     return [
         record.id,
         status,
@@ -226,5 +223,5 @@ def _format_row(record: RunRecord, tags: dict[str, str]) -> list[str]:
         f"{executed_count}/{len(record.steps)}" if has_ended else "-",
         *_format_scores(record),
         ",".join(name for name, run_id in tags.items() if run_id == record.id) or "-",
-        _format_training_input(record) if is_training and record.parameters else "-",
+        str(source) if is_training and record.parameters else "-",
     ]

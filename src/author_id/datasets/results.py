@@ -43,17 +43,40 @@ class ProbabilitiesDataset(CSVDataset):
         self._invalidate_cache()
 
 
-class SavedModelDataset(AbstractVersionedDataset[FittedPipeline, FittedPipeline]):
-    """Loads and saves a `FittedPipeline` as a model archive.
+class PathDataset[Data](AbstractVersionedDataset[Data, Data]):
+    """Base class of the versioned datasets that load and save one file or directory.
 
     Args:
-        filepath: The local path or fsspec URL of the archive.
-        trust: The name or names to add to the allowlist when loading.
+        filepath: The local path or fsspec URL.
         version: The Kedro load and save versions; None disables versioning.
         metadata: Arbitrary metadata, which Kedro ignores.
 
     Attributes:
         metadata: The `metadata` argument.
+    """
+
+    def __init__(
+        self, filepath: str, version: Version | None = None, metadata: dict[str, Any] | None = None
+    ) -> None:
+        self._protocol, path = get_protocol_and_path(filepath, version)
+        self._fs, self.metadata = fsspec.filesystem(self._protocol), metadata
+        super().__init__(PurePosixPath(path), version, self._fs.exists, self._fs.glob)
+
+    def _get_url(self, path: PurePosixPath) -> str:
+        return self._fs.unstrip_protocol(path.as_posix())
+
+    def _exists(self) -> bool:
+        return self._fs.exists(self._get_load_path().as_posix())
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self._filepath, "protocol": self._protocol, "version": self._version}
+
+
+class SavedModelDataset(PathDataset[FittedPipeline]):
+    """Loads and saves a `FittedPipeline` as a model archive.
+
+    `trust` is the name or names to add to the allowlist when loading. See `PathDataset` for the
+    other arguments and the attributes.
 
     Example:
         >>> pipeline = SavedModelDataset(filepath="model.zip").load()
@@ -66,23 +89,11 @@ class SavedModelDataset(AbstractVersionedDataset[FittedPipeline, FittedPipeline]
         version: Version | None = None,
         metadata: dict[str, Any] | None = None,
     ) -> None:
-        self._protocol, path = get_protocol_and_path(filepath, version)
-        self._fs = fsspec.filesystem(self._protocol)
+        super().__init__(filepath, version, metadata)
         self._trust = trust
-        self.metadata = metadata
-        super().__init__(PurePosixPath(path), version, self._fs.exists, self._fs.glob)
 
     def load(self) -> FittedPipeline:
         return load_model(self._get_url(self._get_load_path()), self._trust)[0]
 
     def save(self, data: FittedPipeline) -> None:
         save_model(self._get_url(self._get_save_path()), data)
-
-    def _get_url(self, path: PurePosixPath) -> str:
-        return self._fs.unstrip_protocol(path.as_posix())
-
-    def _exists(self) -> bool:
-        return self._fs.exists(self._get_load_path().as_posix())
-
-    def _describe(self) -> dict[str, Any]:
-        return {"filepath": self._filepath, "protocol": self._protocol, "version": self._version}

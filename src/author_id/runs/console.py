@@ -73,21 +73,16 @@ def _log_progress(display: Progress, stop_event: threading.Event) -> None:
             print_line(f"[{elapsed}] {', '.join(task_summaries)}", sys.stderr)
 
 
-class NotePrinter:
-    """Prints each distinct diagnostic once."""
-
-    def __init__(self) -> None:
-        self._printed: set[tuple[str, bool]] = set()
-
-    def print_notes(self, notes_by_dataset: dict[str, list[str]]) -> None:
-        for dataset, notes in notes_by_dataset.items():
-            is_test_input = dataset.endswith("_test")
-            for note in notes:
-                # A note with a number describes one input; any other describes the whole run.
-                key = note, is_test_input and any(map(str.isdigit, note))
-                if key not in self._printed:
-                    self._printed.add(key)
-                    print_line(f"Test input: {note}" if is_test_input else note)
+def print_notes(notes_by_dataset: dict[str, list[str]], printed: set[tuple[str, bool]]) -> None:
+    """Print the diagnostics that are not in `printed`, and add them to it."""
+    for dataset, notes in notes_by_dataset.items():
+        is_test_input = dataset.endswith("_test")
+        for note in notes:
+            # A note with a number describes one input; any other describes the whole run.
+            key = note, is_test_input and any(map(str.isdigit, note))
+            if key not in printed:
+                printed.add(key)
+                print_line(f"Test input: {note}" if is_test_input else note)
 
 
 def print_reused_nodes(nodes: list[str], reused: Collection[str]) -> None:

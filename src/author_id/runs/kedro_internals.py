@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from fsspec.implementations.local import LocalFileSystem
@@ -29,21 +29,17 @@ type GlobFunction = Callable[[str], list[str]]
 class CachedConfigSession(KedroSession):
     """A session that creates its configuration loader once instead of on every access."""
 
-    _cached_config_loader: Any = None
-
-    @property
+    @cached_property
     def config_loader(self) -> Any:
-        return self._get_config_loader()
+        return super()._get_config_loader()
 
     def reconfigure(self, env: str | None, runtime_params: Any) -> None:
         """Replace the session's `env` and `runtime_params`, and discard the cached loader."""
         self._store.update(env=env, runtime_params=runtime_params)
-        self._cached_config_loader = None
+        vars(self).pop("config_loader", None)
 
     def _get_config_loader(self) -> Any:
-        if self._cached_config_loader is None:
-            self._cached_config_loader = super()._get_config_loader()
-        return self._cached_config_loader
+        return self.config_loader
 
 
 def redirect_base_session() -> None:

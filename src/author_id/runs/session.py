@@ -16,8 +16,7 @@ from author_id.runs.cache.run_selection import select_run
 from author_id.runs.console import display_progress
 from author_id.runs.execution.runner import RecordingRunner
 from author_id.runs.kedro_internals import CachedConfigSession
-from author_id.runs.pipeline_specs import ENSEMBLE_NAMES, get_pipeline_spec
-from author_id.runs.records.schema import RunRecord
+from author_id.runs.pipeline_specs import ENSEMBLE_NAMES, STANDALONE_NAMES
 from author_id.runs.records.store import RunStore
 from author_id.utils.allocator import share_heap_between_threads
 from author_id.utils.escaping import escape_control_characters
@@ -41,21 +40,25 @@ class Session(CachedConfigSession):
 
     def run(self, pipeline_name: str | None = None, **options: Any) -> dict[str, Any]:  # type: ignore[override]
         names = [pipeline_name] if pipeline_name else options.get("pipeline_names") or ["ensemble"]
-        specs = [get_pipeline_spec(name) for name in names]
+        stages = set(names) - STANDALONE_NAMES
         store = RunStore(self.config_loader["parameters"]["data_dir"], self.store["project_path"])
         tags = store.read_tags()
         options["load_versions"] = {
             name: tags.get(version, version)
             for name, version in (options.get("load_versions") or {}).items()
         }
-        selected_run = self._select_run(store, options["load_versions"])
-        if any(spec.is_partial for spec in specs) or any(map(options.get, _FILTER_OPTIONS)):
+        from_run = self.config_loader["parameters"]["from_run"]
+        selected_run = select_run(store, from_run, options["load_versions"])
+        if selected_run and from_run is None:
+            params = {**self._runtime_params, "from_run": selected_run.id}
+            self.reconfigure(self.store.get("env"), params)
+        # A stage after `ingest` continues a previous run.
+        if stages - {*ENSEMBLE_NAMES, "ingest"} or any(map(options.get, _FILTER_OPTIONS)):
             self._inherit_settings(store)
         configuration = self.config_loader
-        if any(spec.needs_plan for spec in specs):
+        if stages:
             validate_specs(configuration.plan)
-        is_training = any(name in ENSEMBLE_NAMES for name in names)
-        if is_training and "pretrained_vectors" in configuration.plan.resources:
+        if stages & {*ENSEMBLE_NAMES} and "pretrained_vectors" in configuration.plan.resources:
             # Fail early, because the node that reads this file may run minutes later.
             configuration.load("pretrained_vectors")
         command = {"pipelines": names, "env": self.store.get("env"), "params": self._runtime_params}
@@ -86,15 +89,6 @@ class Session(CachedConfigSession):
     @property
     def _runtime_params(self) -> dict[str, Any]:
         return self.store.get("runtime_params") or {}
-
-    def _select_run(self, store: RunStore, load_versions: dict[str, str]) -> RunRecord | None:
-        """Return the run that `from_run` or `load_versions` names, and set `from_run` to it."""
-        from_run = self.config_loader["parameters"]["from_run"]
-        selected_run = select_run(store, from_run, load_versions)
-        if selected_run and from_run is None:
-            params = {**self._runtime_params, "from_run": selected_run.id}
-            self.reconfigure(self.store.get("env"), params)
-        return selected_run
 
     def _inherit_settings(self, store: RunStore) -> None:
         """Give a partial run without `train` the previous run's parameters and environment."""

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -66,7 +66,10 @@ class InputSnapshot:
 def _list_files(filesystem: Any, path: str) -> dict[str, tuple[str, int, str]]:
     try:
         if isinstance(filesystem, LocalFileSystem):
-            files = _iter_local_files(Path(resolve_location(path)))
+            root = Path(resolve_location(path))
+            files: Iterable[tuple[str, Any]] = [("", root)] if root.is_file() else []
+            if root.is_dir():
+                files = walk_directory(str(root), "", {root.resolve()})
             return {
                 name: (os.fspath(file), file.stat().st_size, get_stamp(file))
                 for name, file in files
@@ -82,13 +85,6 @@ def _list_files(filesystem: Any, path: str) -> dict[str, tuple[str, int, str]]:
         name.removeprefix(path): (name, info.get("size") or 0, format_file_stamp(info))
         for name, info in listing.items()
     }
-
-
-def _iter_local_files(path: Path) -> Iterator[tuple[str, Any]]:
-    if path.is_dir():
-        yield from walk_directory(str(path), "", {path.resolve()})
-    elif path.is_file():
-        yield "", path
 
 
 def collect_argument_stamps(argument: str) -> list[tuple[str, str]]:

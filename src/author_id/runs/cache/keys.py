@@ -78,7 +78,8 @@ class CacheKeyBuilder:
         for name in (*node.inputs, *node.outputs):
             if is_parameter(name):
                 value = self._load_parameter(name)
-                parts += [value, [*map(collect_argument_stamps, _list_string_arguments(value))]]
+                texts = (text for keys, text in _iter_strings(value) if {"args", "grid"} & {*keys})
+                parts += [value, [*map(collect_argument_stamps, texts)]]
                 continue
             definitions.add(get_definition(type(unwrap_cached_dataset(self._catalog[name]))))
             parts.append(self._get_entry(name))
@@ -176,10 +177,6 @@ def _iter_spec_definitions(value: Any) -> Iterator[Definition]:
             yield text.rpartition(".")[::2]
         if keys[-1:] == ("function",):
             yield get_definition(FunctionStep)
-
-
-def _list_string_arguments(value: Any) -> list[str]:
-    return [text for keys, text in _iter_strings(value) if {"args", "grid"} & {*keys}]
 
 
 def _iter_strings(value: Any, keys: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], str]]:

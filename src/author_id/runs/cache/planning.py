@@ -55,11 +55,6 @@ class ExecutionPlan:
     """The version that the run loads of each dataset."""
     continued_run_id: str | None = None
 
-    @property
-    def existing_versions(self) -> dict[str, DatasetVersion]:
-        """The dataset versions that the run uses and does not write."""
-        return self.reused_versions | self.external_versions
-
 
 class _IncompatibleRunError(Exception):
     """A previous run cannot be continued. The message is the reason."""
@@ -282,8 +277,7 @@ class Planner:
         if node_record is None or node_record.code != code_digest or _has_edited_file(node_record):
             raise _IncompatibleRunError(
                 f"the source code or a library behind its {name!r}, or a file that it reads, has "
-                f"changed; "
-                f"{_FULL_RUN_REMEDY}{_SOURCE_RUN_REMEDY}"
+                f"changed; {_FULL_RUN_REMEDY}{_SOURCE_RUN_REMEDY}"
             )
         input_versions = {source: versions.get(source, "") for source in node_record.read}
         if node_record.key == self._compute_key_if_available(producer, input_versions):

@@ -34,7 +34,7 @@ class Cluster:
             ) from error
 
 
-_active_clusters: list[Cluster] = []
+active_clusters: list[Cluster] = []
 
 
 @contextmanager
@@ -53,7 +53,7 @@ def use_cluster(address: str, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> Itera
             f"No Dask scheduler answers at {redact_location(address)}; start one with "
             "`dask scheduler`, or omit the address to run on this machine."
         ) from error
-    _active_clusters.append(cluster := Cluster(client, timeout))
+    active_clusters.append(cluster := Cluster(client, timeout))
     try:
         yield cluster
     except KilledWorker as error:
@@ -69,9 +69,5 @@ def use_cluster(address: str, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> Itera
             "restart the scheduler, and run again."
         ) from error
     finally:
-        _active_clusters.remove(cluster)
+        active_clusters.remove(cluster)
         client.close()
-
-
-def get_active_cluster() -> Cluster | None:
-    return _active_clusters[-1] if _active_clusters else None

@@ -95,20 +95,16 @@ class _ModelPlugin(WorkerPlugin):
                 validate_worker_code(self._installation, self._code)
                 # A cluster has one worker thread per CPU.
                 os.environ.setdefault("OMP_NUM_THREADS", "1")
-                self._pipeline, self._payload = _unpickle_pipeline(self._payload), None
+                try:
+                    self._pipeline, self._payload = pickle.loads(self._payload), None
+                except ImportError as error:
+                    raise UserError(
+                        f"A worker cannot import {error.name!r}, which the model needs; install it "
+                        "on every worker."
+                    ) from error
         with nullcontext() if self._pipeline.is_thread_safe else self._lock:
             table = build_prediction_table(self._pipeline, batch, open_set)
         return table, self._code.hash_observed_files()
-
-
-def _unpickle_pipeline(payload: bytes) -> FittedPipeline:
-    try:
-        return pickle.loads(payload)
-    except ImportError as error:
-        raise UserError(
-            f"A worker cannot import {error.name!r}, which the model needs; install it on every "
-            "worker."
-        ) from error
 
 
 class _ModelCleanup(SchedulerPlugin):

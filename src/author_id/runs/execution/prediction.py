@@ -6,7 +6,7 @@ import pandas as pd
 
 from author_id.attribution.model import FittedPipeline, split_batches
 from author_id.attribution.prediction_table import build_prediction_table
-from author_id.runs.execution.cluster import get_active_cluster
+from author_id.runs.execution.cluster import active_clusters
 
 
 def iter_prediction_tables(
@@ -19,10 +19,10 @@ def iter_prediction_tables(
         for batch in batches
         for part in (split_batches(batch, len(pipeline.labels)) if len(batch) else [batch])
     )
-    if cluster := get_active_cluster():
+    if active_clusters:
         from author_id.runs.execution.cluster_prediction import predict_on_cluster
 
-        return predict_on_cluster(cluster, pipeline, parts, open_set)
+        return predict_on_cluster(active_clusters[-1], pipeline, parts, open_set)
     return pipeline.map_batches(
         lambda part: build_prediction_table(pipeline, part, open_set), parts
     )

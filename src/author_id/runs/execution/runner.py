@@ -18,7 +18,7 @@ from author_id.errors import UserError, find_user_error, format_error
 from author_id.runs.cache.code import hash_package
 from author_id.runs.cache.keys import CacheKeyBuilder, strip_transcoding
 from author_id.runs.cache.planning import ExecutionPlan, Planner
-from author_id.runs.console import NotePrinter, print_line, print_reused_nodes
+from author_id.runs.console import print_line, print_notes, print_reused_nodes
 from author_id.runs.execution.hooks import replay_hooks
 from author_id.runs.execution.scheduling import Scheduler
 from author_id.runs.execution.task import NodeTask
@@ -76,7 +76,7 @@ class RecordingRunner(SequentialRunner):
             self._fill_record(record, plan, planner.key_builder)
             outputs = [*copies, *(name for job in plan.jobs for name in job.node.outputs)]
             paths = [get_relative_path(store, catalog[name], record.id) for name in outputs]
-            paths += [version.path for version in plan.existing_versions.values()]
+            paths += [each.path for each in (record.datasets | plan.external_versions).values()]
             record.files = sorted(filter(None, paths))
             is_async = is_async_runner(self.runner)
             tasks = {job.node: NodeTask(job, record.id, store, is_async) for job in plan.jobs}
@@ -125,20 +125,20 @@ class RecordingRunner(SequentialRunner):
 
     def _execute_tasks(self, record: RunRecord, pipeline: Pipeline, scheduler: Scheduler) -> None:
         """Execute the tasks and add them to `record`, which already lists the reused nodes."""
-        note_printer = NotePrinter()
+        printed_notes = set[tuple[str, bool]]()
         if record.continues:
             print_line(f"Continuing the run {record.continues}.")
         for node_record in record.steps.values():
-            note_printer.print_notes(node_record.notes)
+            print_notes(node_record.notes, printed_notes)
         print_reused_nodes([node.name for node in pipeline.nodes], record.steps)
         if not scheduler.tasks:
             return
-        with start_workers(self.runner, scheduler.pipeline) as workers:
-            finished = scheduler.execute_tasks(workers)
+        with start_workers(self.runner, Pipeline(scheduler.tasks)) as (executor, count_workers):
+            finished = scheduler.execute_tasks(executor, count_workers)
             for node, node_record in track_progress(finished, "nodes", len(scheduler.tasks)):
                 record.steps[node.name] = node_record
                 record.datasets |= node_record.wrote
-                note_printer.print_notes(node_record.notes)
+                print_notes(node_record.notes, printed_notes)
 
     def _copy_result(self, record: RunRecord, name: str, dataset: Any) -> None:
         """Copy a reused result to the run's version, so that the newest file is its own."""

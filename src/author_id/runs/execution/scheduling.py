@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -20,7 +19,6 @@ from kedro.pipeline import Node, Pipeline
 from author_id.runs.cache.input_hashes import InputSnapshot
 from author_id.runs.execution.task import NodeTask
 from author_id.runs.execution.worker_checks import describe_installation, validate_worker_files
-from author_id.runs.execution.workers import Workers
 from author_id.runs.kedro_internals import create_catalog_subset, locate_dataset
 from author_id.runs.records.schema import NodeRecord
 from author_id.utils.progress import start_task
@@ -37,28 +35,26 @@ class Scheduler:
     hook_manager: Any
     raw_inputs: dict[str, list[InputSnapshot]]
 
-    @cached_property
-    def pipeline(self) -> Pipeline:
-        return Pipeline(self.tasks)
-
-    def execute_tasks(self, workers: Workers) -> Iterator[tuple[Node, NodeRecord]]:
+    def execute_tasks(
+        self, executor: Executor | None, count_workers: Callable[[], int]
+    ) -> Iterator[tuple[Node, NodeRecord]]:
         """Yield each node with its record, as it finishes."""
         reader_counts = Counter(name for node in self.tasks for name in node.inputs)
-        sorter = TopologicalSorter(self.pipeline.node_dependencies)
+        sorter = TopologicalSorter(Pipeline(self.tasks).node_dependencies)
         sorter.prepare()
         ready: list[Node] = []
         running: dict[Future[NodeRecord], tuple[Node, Callable[[], None]]] = {}
         while sorter.is_active():
             ready += sorted(sorter.get_ready())
-            worker_count = workers.get_count()
+            worker_count = count_workers()
             while ready and len(running) < worker_count:
                 node = ready.pop(0)
                 finish_progress = start_task(node.name)
-                running[self._submit(node, workers.executor)] = node, finish_progress
+                running[self._submit(node, executor)] = node, finish_progress
             for future in wait(running, _WORKER_POLL_SECONDS, FIRST_COMPLETED).done:
                 node, finish_progress = running.pop(future)
                 finish_progress()
-                if self._is_remote(node, workers.executor):
+                if self._is_remote(node, executor):
                     validate_worker_files(future.result().files)
                 sorter.done(node)
                 reader_counts.subtract(node.inputs)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from kedro.pipeline import Pipeline
 from kedro.runner import AbstractRunner
@@ -16,13 +15,9 @@ from author_id.utils.parallel import get_cpu_count
 
 _THREAD_COUNT_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
-
-@dataclass(frozen=True)
-class Workers:
-    executor: Executor | None
-    """None for sequential execution."""
-    get_count: Callable[[], int]
-    """Returns the current worker count, which can change during a run on a cluster."""
+# The executor (None for sequential execution), and a function that returns the current worker
+# count, which can change during a run on a cluster.
+type Workers = tuple[Executor | None, Callable[[], int]]
 
 
 @contextmanager
@@ -36,11 +31,11 @@ def start_workers(runner: AbstractRunner, pipeline: Pipeline) -> Iterator[Worker
     with override_environment(KEDRO_MP_CONTEXT=os.environ.get("KEDRO_MP_CONTEXT", "spawn")):
         executor = create_executor(runner, worker_count)
     if executor is None:
-        yield Workers(None, lambda: 1)
+        yield None, lambda: 1
         return
     try:
         with divide_threads(worker_count), executor:
-            yield Workers(executor, lambda: worker_count)
+            yield executor, lambda: worker_count
     except BrokenExecutor as error:
         raise UserError(
             "A worker process died, possibly out of memory; run again with fewer workers to resume."

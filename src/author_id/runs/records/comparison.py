@@ -1,7 +1,6 @@
 """Compare two runs: their parameters, inputs, libraries and out-of-fold log losses."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
 
@@ -18,15 +17,6 @@ _IGNORED_PARAMETERS = ("data_dir", "from_run", "recompute")
 _STANDARD_ERRORS_PER_MARGIN = 1.96
 
 
-@dataclass(frozen=True)
-class PairedChange:
-    """The mean change in log loss over the texts that both runs scored."""
-
-    mean: float
-    standard_error: float
-    text_count: int
-
-
 def find_differences(first: RunRecord, second: RunRecord) -> dict[str, tuple[Any, Any]]:
     """Return both values of each differing setting, with None for one that a run lacks."""
     before, after = dict(_iter_settings(first)), dict(_iter_settings(second))
@@ -37,8 +27,10 @@ def find_differences(first: RunRecord, second: RunRecord) -> dict[str, tuple[Any
     }
 
 
-def compute_paired_change(store: RunStore, first: RunRecord, second: RunRecord) -> PairedChange:
-    """Return the second run's log loss minus the first's; raise UserError if they cannot pair."""
+def compute_paired_change(
+    store: RunStore, first: RunRecord, second: RunRecord
+) -> tuple[float, float, int]:
+    """Return the mean change in log loss, its standard error, and the number of shared texts."""
     before, after = (_load_losses(store, record) for record in (first, second))
     if set(before["label"]) != set(after["label"]):
         raise UserError("the runs have different labels")
@@ -47,7 +39,7 @@ def compute_paired_change(store: RunStore, first: RunRecord, second: RunRecord) 
         raise UserError("the runs share too few training texts")
     changes = (pairs["loss_after"] - pairs["loss"]).to_numpy()
     mean, _, high = compute_mean_interval(changes, pairs["group"].to_numpy())
-    return PairedChange(mean, (high - mean) / _STANDARD_ERRORS_PER_MARGIN, len(pairs))
+    return mean, (high - mean) / _STANDARD_ERRORS_PER_MARGIN, len(pairs)
 
 
 def have_different_folds(store: RunStore, first: RunRecord, second: RunRecord) -> bool:

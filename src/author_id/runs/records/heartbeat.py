@@ -71,8 +71,6 @@ def is_in_progress(record: RunRecord) -> bool:
         return time.time() - record.seen < HEARTBEAT_TIMEOUT_SECONDS
     try:
         os.kill(record.process, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:
-        return True
+    except OSError as error:
+        return isinstance(error, PermissionError)
     return True

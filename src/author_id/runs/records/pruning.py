@@ -10,13 +10,14 @@ from typing import Any
 
 from author_id.errors import UserError
 from author_id.runs.records.heartbeat import is_in_progress
-from author_id.runs.records.schema import DatasetVersion, RunRecord, UnreadableRecord
+from author_id.runs.records.schema import DatasetVersion, RunRecord
 from author_id.runs.records.stamps import compute_directory_stamp
 from author_id.runs.records.store import RUN_ID, RunStore, select_latest_record
 
 # The newest complete run that has one of these datasets is never pruned.
 _PROTECTED_DATASETS = ("saved_model", "submission")
 PRUNE_TIMEOUT_SECONDS = 30
+_ADVICE = " and may reference any version, so no data was deleted", ", then prune again"
 # The suffix of the temporary file that a killed `utils.files.open_atomic` leaves.
 _TEMPORARY_SUFFIX = re.compile(r"\.[0-9a-f]{8}\.part$")
 
@@ -38,13 +39,12 @@ def prune_runs(
     pinned_ids = {
         run_id for run in (*pinned_runs, *store.read_tags()) for run_id in store.match_run_ids(run)
     }
-    records = _read_all_records(store, store.list_run_ids())
+    records = [*store.iter_records(advice=_ADVICE)]
     retained_ids = pinned_ids | _select_retained_ids(records, keep)
     expired = [record for record in records if record.id not in retained_ids]
     expired_ids = {record.id for record in expired}
-    files = _collect_files(expired) - _collect_files(
-        [record for record in records if record.id not in expired_ids]
-    )
+    retained = [record for record in records if record.id in retained_ids]
+    files = _collect_files(expired) - _collect_files(retained)
     node_records = [
         node_record
         for node_record in store.iter_node_records()
@@ -67,19 +67,7 @@ def prune_runs(
     )
     for run_id in () if dry_run else expired_ids:
         store.delete_record(run_id)
-    return PruneResult(sorted(expired_ids), len(records) - len(expired), freed_bytes)
-
-
-def _read_all_records(store: RunStore, run_ids: Iterable[str]) -> list[RunRecord]:
-    """Raise UserError for an unreadable record, which may reference any version."""
-    records = []
-    for record in store.read_records(run_ids):
-        if isinstance(record, UnreadableRecord):
-            raise record.create_error(
-                " and may reference any version, so no data was deleted", ", then prune again"
-            )
-        records.append(record)
-    return records
+    return PruneResult(sorted(expired_ids), len(retained), freed_bytes)
 
 
 def _select_retained_ids(records: list[RunRecord], keep: int) -> set[str]:
@@ -99,7 +87,7 @@ def _wait_for_starting_runs(store: RunStore, excluded_ids: set[str]) -> list[Run
     """Return the records outside `excluded_ids` once every live run has listed its files."""
     deadline = time.monotonic() + PRUNE_TIMEOUT_SECONDS
     while time.monotonic() < deadline:
-        records = _read_all_records(store, set(store.list_run_ids()) - excluded_ids)
+        records = [*store.iter_records(set(store.list_run_ids()) - excluded_ids, _ADVICE)]
         if not any(record.status == "starting" and is_in_progress(record) for record in records):
             return records
         time.sleep(0.2)

@@ -19,6 +19,10 @@ from author_id.utils.redaction import redact_location
 RUN_ID = re.compile(r"\d{4}-\d\d-\d\dT\d\d\.\d\d\.\d\d\.\d{3}Z")
 # A tag is a file name, and must not look like a part of an id.
 _TAG = re.compile(r"(?![\dTZ.-]*$)\w[\w.-]{0,99}")
+_SELECTION_ADVICE = (
+    ", so the newest complete run is unknown",
+    ", or select a run with `--run ID` (in Kedro, the parameter `from_run=ID`)",
+)
 # Kedro drops the host from a dataset's URL for every other protocol.
 CLOUD_PROTOCOLS = (
     *("abfs", "abfss", "adl", "az", "gcs", "gdrive", "gs"),
@@ -74,14 +78,13 @@ class RunStore:
         run_ids = self.list_run_ids() if run_ids is None else run_ids
         return filter(None, map(self.read_record, run_ids))
 
-    def iter_records(self, run_ids: Iterable[str] | None = None) -> Iterator[RunRecord]:
-        """Yield records lazily, and raise UserError on reaching an unreadable one."""
+    def iter_records(
+        self, run_ids: Iterable[str] | None = None, advice: tuple[str, str] = _SELECTION_ADVICE
+    ) -> Iterator[RunRecord]:
+        """Yield records lazily, and raise UserError with `advice` on reaching an unreadable one."""
         for record in self.read_records(run_ids):
             if isinstance(record, UnreadableRecord):
-                raise record.create_error(
-                    ", so the newest complete run is unknown",
-                    ", or select a run with `--run ID` (in Kedro, the parameter `from_run=ID`)",
-                )
+                raise record.create_error(*advice)
             yield record
 
     def iter_complete_records(self, run: object = None) -> Iterator[RunRecord]:
@@ -206,7 +209,7 @@ class RunStore:
 
     def _write_file(self, relative_path: str, content: RunRecord | NodeRecord | str) -> None:
         with self._translate_errors("written"), open_atomic(self.get_url(relative_path)) as stream:
-            stream.write(_encode_json(content))
+            stream.write(json.dumps(content, default=_convert_value).encode())
 
     def _remove_file(self, relative_path: str) -> None:
         with self._translate_errors("written"), suppress(FileNotFoundError):
@@ -262,8 +265,5 @@ def _validate_protocol(url: str) -> None:
         )
 
 
-def _encode_json(content: RunRecord | NodeRecord | str) -> bytes:
-    def convert_value(value: Any) -> Any:
-        return vars(value) if hasattr(value, "__dataclass_fields__") else str(value)
-
-    return json.dumps(content, default=convert_value).encode()
+def _convert_value(value: Any) -> Any:
+    return vars(value) if hasattr(value, "__dataclass_fields__") else str(value)

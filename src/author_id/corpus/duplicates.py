@@ -29,63 +29,49 @@ def cluster_duplicates(texts: pa.LargeStringArray) -> np.ndarray:
     max_cluster_size = max(
         _MAX_DOCUMENT_FREQUENCY, int(np.sum(first_copy_indices == np.arange(len(texts)))) // 20
     )
-    clusters = np.arange(len(texts))
-    members: dict[int, list[int]] = {}
-    for pair in zip(contained_indices.tolist(), container_indices.tolist(), strict=True):
-        target, source = int(clusters[pair[0]]), int(clusters[pair[1]])
-        target_members, source_members = (
-            members.setdefault(target, [target]),
-            members.setdefault(source, [source]),
-        )
-        if target != source and len(target_members) + len(source_members) <= max_cluster_size:
-            if len(target_members) < len(source_members):
-                target, source = source, target
-            clusters[members[source]] = target
-            members[target].extend(members.pop(source))
+    clusters = merge_pairs(contained_indices, container_indices, len(texts), max_cluster_size)
     return clusters[first_copy_indices]
+
+
+def merge_pairs(firsts: np.ndarray, seconds: np.ndarray, count: int, max_size: float) -> np.ndarray:
+    """Return a cluster id for each of `count` indices; pairs merge in order, up to `max_size`."""
+    clusters = np.arange(count)
+    members: dict[int, list[int]] = {}
+    for pair in zip(firsts.tolist(), seconds.tolist(), strict=True):
+        roots = [int(clusters[index]) for index in pair]
+        smaller, larger = sorted((members.setdefault(root, [root]) for root in roots), key=len)
+        if smaller is not larger and len(smaller) + len(larger) <= max_size:
+            clusters[smaller] = larger[0]
+            larger.extend(members.pop(smaller[0]))
+    return clusters
 
 
 def describe_train_test_mismatch(
     train_documents: pd.DataFrame, test_documents: pd.DataFrame
 ) -> list[str]:
     """Return notes on test texts that duplicate training texts or differ greatly in length."""
-    train, test = (
-        convert_to_arrow(train_documents["text"]),
-        convert_to_arrow(test_documents["text"]),
-    )
+    train, test = (convert_to_arrow(table["text"]) for table in (train_documents, test_documents))
     if not len(train) or not len(test):
         return []
-    return _describe_duplicates(train, test) + _describe_length_mismatch(train, test)
-
-
-def _describe_duplicates(train: pa.LargeStringArray, test: pa.LargeStringArray) -> list[str]:
-    first_copy_indices, contained_indices, container_indices = _find_duplicates(
-        pa.concat_arrays([train, test])
-    )
-    is_in_training = np.arange(len(first_copy_indices)) < len(train)
-    is_in_training[contained_indices[container_indices < len(train)]] = True
+    notes = []
+    first_copies, contained, containers = _find_duplicates(pa.concat_arrays([train, test]))
+    is_in_training = np.arange(len(first_copies)) < len(train)
+    is_in_training[contained[containers < len(train)]] = True
     is_non_empty = pc.binary_length(test).to_numpy() > 0
-    duplicate_count = int(np.sum(is_in_training[first_copy_indices[len(train) :]] & is_non_empty))
-    if not duplicate_count:
-        return []
-    return [
-        f"{duplicate_count:,} of {len(test):,} test texts are duplicates or near duplicates of "
-        "a training text, which makes them easier than new texts."
-    ]
-
-
-def _describe_length_mismatch(train: pa.LargeStringArray, test: pa.LargeStringArray) -> list[str]:
-    train_median, test_median = (
-        np.median(pc.utf8_length(texts).to_numpy()) for texts in (train, test)
-    )
-    if max(train_median, test_median) <= _MAX_LENGTH_RATIO * min(train_median, test_median):
-        return []
-    comparison = "longer" if test_median > train_median else "shorter"
-    return [
-        f"The test texts are much {comparison} than the training texts (median {test_median:,.0f} "
-        f"characters against {train_median:,.0f}), so the cross-validated metrics may not apply "
-        "to them."
-    ]
+    if duplicate_count := np.sum(is_in_training[first_copies[len(train) :]] & is_non_empty):
+        notes.append(
+            f"{duplicate_count:,} of {len(test):,} test texts are duplicates or near duplicates of "
+            "a training text, which makes them easier than new texts."
+        )
+    train_median, test_median = (np.median(pc.utf8_length(texts)) for texts in (train, test))
+    if max(train_median, test_median) > _MAX_LENGTH_RATIO * min(train_median, test_median):
+        comparison = "longer" if test_median > train_median else "shorter"
+        notes.append(
+            f"The test texts are much {comparison} than the training texts (median "
+            f"{test_median:,.0f} characters against {train_median:,.0f}), so the cross-validated "
+            "metrics may not apply to them."
+        )
+    return notes
 
 
 def _find_duplicates(texts: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -133,10 +119,8 @@ def _build_shared_ngram_matrix(
     ngram_counts = np.bincount(text_indices, minlength=n_texts)
     ngram_counts -= np.bincount(text_indices[shared_indices[is_boilerplate]], minlength=n_texts)
     coordinates = text_indices[shared_indices[~is_boilerplate]], ngram_indices[~is_boilerplate]
-    shape = n_texts, len(shared_indices) + 1
-    return sparse.csr_array(
-        (np.ones(len(coordinates[0]), np.int32), coordinates), shape
-    ), ngram_counts
+    values, shape = np.ones(len(coordinates[0]), np.int32), (n_texts, len(shared_indices) + 1)
+    return sparse.csr_array((values, coordinates), shape), ngram_counts
 
 
 def _find_overlapping_pairs(
@@ -149,14 +133,10 @@ def _find_overlapping_pairs(
     batches = []
     for rows in np.array_split(candidates, len(candidates) // _BATCH_ROWS + 1):
         overlaps = (ngram_matrix[rows] @ transposed).tocoo()
-        contained_indices = rows[overlaps.row]
-        containment = overlaps.data / ngram_counts[contained_indices]
-        is_duplicate = (containment >= _MIN_CONTAINMENT) & (contained_indices != overlaps.col)
-        batches.append(
-            (contained_indices[is_duplicate], overlaps.col[is_duplicate], containment[is_duplicate])
-        )
-    contained_indices, container_indices, containment = map(
-        np.concatenate, zip(*batches, strict=True)
-    )
-    order = find_top_indices(containment)
-    return contained_indices[order], container_indices[order]
+        pairs = np.stack([rows[overlaps.row], overlaps.col])
+        containment = overlaps.data / ngram_counts[pairs[0]]
+        is_duplicate = (containment >= _MIN_CONTAINMENT) & (pairs[0] != pairs[1])
+        batches.append((pairs[:, is_duplicate], containment[is_duplicate]))
+    pairs, containment = map(np.hstack, zip(*batches, strict=True))
+    contained_indices, container_indices = pairs[:, find_top_indices(containment)]
+    return contained_indices, container_indices

@@ -38,7 +38,7 @@ def assign_folds(passages: pd.DataFrame, n_folds: int = 5, seed: int = 0) -> pd.
             f"There is too little text by {format_names(label_names[has_too_few])} for "
             "cross-validation; give each label two texts or one long one, or remove it."
         )
-    documents = _factorise(passages["document"])
+    index, documents = passages.index, _factorise(passages["document"])
     texts = _join_passages(passages["text"], documents)
     clusters = _factorise(cluster_duplicates(texts)[documents])
     groups = (
@@ -54,30 +54,13 @@ def assign_folds(passages: pd.DataFrame, n_folds: int = 5, seed: int = 0) -> pd.
                 "The fold column separates near duplicates or texts of one group, "
                 "so the cross-validated metrics may be optimistic."
             )
-    else:
-        merged_groups = merge_by_shared_names(passages, labels, groups)
-        finer_groupings = [clusters, documents, np.arange(len(labels))]
-        folds, final_groups, was_segmented = _split_into_folds(
-            labels, merged_groups, finer_groupings, n_folds, seed
-        )
-        notes = _describe_split(
-            documents, clusters, label_names[was_segmented], folds.max() + 1, n_folds
-        )
-        if merged_groups.max() < groups.max():
-            notes.append(
-                "Texts of one label that share names are held out together, which merges "
-                f"{groups.max() + 1:,} documents or groups into {merged_groups.max() + 1:,}."
-            )
-    return add_notes(pd.DataFrame({"fold": folds, "group": final_groups}, passages.index), *notes)
+        return add_notes(pd.DataFrame({"fold": folds, "group": final_groups}, index), *notes)
 
-
-def _describe_split(
-    documents: np.ndarray,
-    clusters: np.ndarray,
-    segmented_labels: pd.Index,
-    fold_count: int,
-    requested_fold_count: int,
-) -> list[str]:
+    merged_groups = merge_by_shared_names(passages, labels, groups)
+    finer_groupings = [clusters, documents, np.arange(len(labels))]
+    folds, final_groups, was_segmented = _split_into_folds(
+        labels, merged_groups, finer_groupings, n_folds, seed
+    )
     notes = []
     cluster_sizes = np.bincount(clusters[np.unique(documents, return_index=True)[1]])
     if duplicate_count := cluster_sizes[cluster_sizes > 1].sum():
@@ -85,18 +68,20 @@ def _describe_split(
             f"{duplicate_count:,} of {cluster_sizes.sum():,} training texts are duplicates or "
             "near duplicates; each set of duplicates is held out together."
         )
-    if len(segmented_labels):
+    if was_segmented.any():
         notes.append(
-            f"There are too few documents or groups by {format_names(segmented_labels)} to hold "
-            "one out, so contiguous segments are held out and the cross-validated metrics are "
-            "optimistic."
+            f"There are too few documents or groups by {format_names(label_names[was_segmented])} "
+            "to hold one out, so contiguous segments are held out and the cross-validated metrics "
+            "are optimistic."
         )
-    if fold_count < requested_fold_count:
+    if (count := folds.max() + 1) < n_folds:
+        notes.append(f"There are only enough documents or groups for {count} folds, not {n_folds}.")
+    if merged_groups.max() < groups.max():
         notes.append(
-            f"There are only enough documents or groups for {fold_count} folds, "
-            f"not {requested_fold_count}."
+            "Texts of one label that share names are held out together, which merges "
+            f"{groups.max() + 1:,} documents or groups into {merged_groups.max() + 1:,}."
         )
-    return notes
+    return add_notes(pd.DataFrame({"fold": folds, "group": final_groups}, index), *notes)
 
 
 def _factorise(values: np.ndarray | pd.Series) -> np.ndarray:

@@ -1,8 +1,6 @@
 """Input size limits. Each is well above realistic use; larger input is rejected immediately."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, Token
 
 from author_id.errors import UserError
 
@@ -24,19 +22,13 @@ class InputTooLargeError(UserError):
     """Raised when an input exceeds a size limit."""
 
 
-@contextmanager
-def limit_unpacked_bytes(max_bytes: int) -> Iterator[None]:
-    """Replace `MAX_UNPACKED_BYTES` with `max_bytes` in the current thread or task."""
-    with _unpacked_bytes_override.set(max_bytes):
-        yield
-
-
-def get_max_unpacked_bytes() -> int:
-    return _unpacked_bytes_override.get() or MAX_UNPACKED_BYTES
+def limit_unpacked_bytes(max_bytes: int) -> Token[int | None]:
+    """Return a context manager that replaces `MAX_UNPACKED_BYTES` in the current thread or task."""
+    return _unpacked_bytes_override.set(max_bytes)
 
 
 def validate_unpacked_size(byte_count: int, display_path: str) -> None:
-    if byte_count > (max_bytes := get_max_unpacked_bytes()):
+    if byte_count > (max_bytes := _unpacked_bytes_override.get() or MAX_UNPACKED_BYTES):
         raise make_size_error(f"The content of {display_path}", max_bytes)
 
 

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from author_id.corpus.duplicates import merge_pairs
 from author_id.text.name_detection import NameCounts
 from author_id.text.names import find_names_to_mask, get_work_indices
+from author_id.utils.arrays import find_top_indices
 
 _MIN_SIMILARITY = 0.3
 # Holding out more of a label at once leaves too little to train on, and overstates the error.
@@ -25,23 +27,16 @@ def merge_by_shared_names(
     names = find_names_to_mask(passages)
     if names is None:
         return groups
-    # Imported here to shorten the start-up of prediction, which assigns no folds.
-    from scipy.cluster.hierarchy import DisjointSet
-
     group_labels = labels[np.unique(groups, return_index=True)[1]]
     vectors = _compute_name_vectors(names, get_work_indices(passages), groups)
-    merged = DisjointSet(range(len(group_labels)))
+    roots = np.arange(len(group_labels))
     for members in pd.Series(group_labels).groupby(group_labels).indices.values():
         max_size = _MAX_LABEL_FRACTION * len(members)
         pairs = sparse.triu(vectors[members] @ vectors[members].T, 1, "coo")
         similar = np.flatnonzero(pairs.data > _MIN_SIMILARITY)
-        similar = similar[np.argsort(-pairs.data[similar], kind="stable")]
-        for first, second in zip(
-            members[pairs.row[similar]].tolist(), members[pairs.col[similar]].tolist(), strict=True
-        ):
-            if merged.subset_size(first) + merged.subset_size(second) <= max_size:
-                merged.merge(first, second)
-    roots = np.array([merged[group] for group in range(len(group_labels))])
+        similar = similar[find_top_indices(pairs.data[similar])]
+        clusters = merge_pairs(pairs.row[similar], pairs.col[similar], len(members), max_size)
+        roots[members] = members[clusters]
     return pd.factorize(roots[groups])[0]
 
 

@@ -35,20 +35,18 @@ def make_targets(
 ) -> pd.DataFrame:
     """Return each passage's `document`, `label`, `fold`, `group` and stacker `weight`."""
     document_indices = pd.Index(documents["document"]).get_indexer(pd.Index(passages["document"]))
-    labels = pd.Categorical(documents["label"], sorted(documents["label"].unique()))[
-        document_indices
-    ]
-    _reject_labels_without_text(passages, labels)
-    labelled_passages = passages.assign(label=documents["label"].array[document_indices])
+    document_labels = documents["label"]
+    labels = pd.Categorical(document_labels, sorted(document_labels.unique()))[document_indices]
+    labels_with_text = labels[passages["text"].str.len().to_numpy() > 0]
+    if empty_labels := sorted(set(labels.categories) - set(labels_with_text.unique())):
+        raise UserError(
+            f"Cleaning left no text for {format_names(empty_labels)}; add texts, or remove "
+            "a cleaner."
+        )
+    labelled_passages = passages.assign(label=document_labels.array[document_indices])
     folds = assign_folds(labelled_passages, options.fold_count, options.seed)
-    targets = pd.DataFrame(
-        {
-            "document": passages["document"].array,
-            "label": labels,
-            "fold": folds["fold"].to_numpy(),
-            "group": folds["group"].to_numpy(),
-        }
-    )
+    targets = pd.DataFrame({"document": passages["document"].array, "label": labels})
+    targets[["fold", "group"]] = folds.to_numpy()
     passage_counts = np.bincount(document_indices)[document_indices]
     targets["weight"], prior_note = _compute_passage_weights(
         labels.codes, passage_counts, get_profile(documents), options.class_prior
@@ -69,15 +67,6 @@ def compute_class_prior(targets: pd.DataFrame) -> np.ndarray:
     totals = np.bincount(get_label_indices(targets), targets["weight"], len(get_labels(targets)))
     totals[totals == 0] = 0.5
     return totals / totals.sum()
-
-
-def _reject_labels_without_text(passages: pd.DataFrame, labels: pd.Categorical) -> None:
-    labels_with_text = labels[passages["text"].str.len().to_numpy() > 0]
-    if empty_labels := sorted(set(labels.categories) - set(labels_with_text.unique())):
-        raise UserError(
-            f"Cleaning left no text for {format_names(empty_labels)}; add texts, or remove "
-            "a cleaner."
-        )
 
 
 def _compute_passage_weights(

@@ -75,43 +75,34 @@ def _validate_label_count(labels: list[str]) -> None:
 def _find_label_conflicts(texts: pd.Series, labels: pd.Series, is_usable: pd.Series) -> pd.Series:
     text_codes = pd.Series(texts.factorize()[0], index=texts.index)
     is_duplicate = is_usable & text_codes.duplicated(keep=False)
-    pairs = pd.DataFrame(
-        {"text": text_codes[is_duplicate].array, "label": labels[is_duplicate].array}
-    )
-    distinct_pair_texts = pairs.drop_duplicates()["text"]
-    return is_usable & text_codes.isin(distinct_pair_texts[distinct_pair_texts.duplicated()])
+    label_counts = labels[is_duplicate].groupby(text_codes[is_duplicate].to_numpy()).nunique()
+    return is_usable & text_codes.isin(label_counts.index[label_counts > 1])
 
 
 def _format_row_counts(labels: pd.Series, reason: str, max_labels: int = 20) -> str:
     counts = labels.value_counts()
     parts = [f"{label!r} {count:,}" for label, count in counts.head(max_labels).items()]
-    remainder = (
-        [f"other labels {counts.iloc[max_labels:].sum():,}"] if len(counts) > max_labels else []
-    )
-    return f"{len(labels):,} training row(s) {reason} ({', '.join(parts + remainder)})"
+    if len(counts) > max_labels:
+        parts.append(f"other labels {counts.iloc[max_labels:].sum():,}")
+    return f"{len(labels):,} training row(s) {reason} ({', '.join(parts)})"
 
 
 def _validate_label_sizes(labels: pd.Series, lengths: pd.Series) -> list[str]:
     """Reject labels with too little text and note small ones; `lengths` is 0 for dropped rows."""
-    label_sizes = pd.DataFrame({"texts": lengths.to_numpy() > 0, "characters": lengths.to_numpy()})
-    label_sizes = label_sizes.groupby(labels.to_numpy()).sum()
+    texts = (lengths > 0).groupby(labels.to_numpy()).sum()
+    characters = lengths.groupby(labels.to_numpy()).sum()
     # Cross-validation needs two passages per label: two texts, or one long enough to split.
-    insufficient_labels = label_sizes.index[
-        (label_sizes["texts"] < 2) & (label_sizes["characters"] <= LONG_DOCUMENT_CHARACTERS)
-    ]
-    if len(insufficient_labels):
+    if (is_insufficient := (texts < 2) & (characters <= LONG_DOCUMENT_CHARACTERS)).any():
         raise UserError(
-            f"There is too little text for {format_names(insufficient_labels)}: each label needs "
-            f"two texts that no other label has, or one of over {LONG_DOCUMENT_CHARACTERS:,} "
-            "characters; add text, correct the label's spelling or remove its rows."
+            f"There is too little text for {format_names(texts.index[is_insufficient])}: each "
+            "label needs two texts that no other label has, or one of over "
+            f"{LONG_DOCUMENT_CHARACTERS:,} characters; add text, correct the label's spelling or "
+            "remove its rows."
         )
-    small_labels = label_sizes.index[
-        (label_sizes["texts"] < _MIN_RECOMMENDED_TEXTS)
-        & (label_sizes["characters"] < _MIN_RECOMMENDED_CHARACTERS)
-    ]
-    if len(small_labels):
+    is_small = (texts < _MIN_RECOMMENDED_TEXTS) & (characters < _MIN_RECOMMENDED_CHARACTERS)
+    if is_small.any():
         return [
-            f"There is very little text for {format_names(small_labels)}, so predictions for "
-            "these labels will be unreliable."
+            f"There is very little text for {format_names(texts.index[is_small])}, so predictions "
+            "for these labels will be unreliable."
         ]
     return []

@@ -31,17 +31,13 @@ def profile_corpus(corpus: CorpusCounts) -> pd.DataFrame:
         ("Words in the median text", np.median(lengths), np.nan),
         ("Words in the longest text", lengths.max(), np.nan),
     ]
-    for threshold in _choose_length_thresholds(lengths):
+    # The round numbers just above the 10th, 50th, 90th and 98th length percentiles.
+    thresholds = np.outer(10 ** np.arange(9), [1, 2, 3, 5, 7]).ravel()
+    indices = thresholds.searchsorted(np.quantile(lengths, [0.1, 0.5, 0.9, 0.98]), side="right")
+    for threshold in np.unique(thresholds[indices]).tolist():
         is_shorter = lengths < threshold
         rows.append((f"Texts under {threshold:,} words", is_shorter.sum(), is_shorter.mean()))
     return pd.DataFrame(rows, columns=["measure", "count", "share"]).astype({"count": int})
-
-
-def _choose_length_thresholds(lengths: np.ndarray) -> list[int]:
-    """Return the round numbers just above the 10th, 50th, 90th and 98th length percentiles."""
-    thresholds = np.outer(10 ** np.arange(9), [1, 2, 3, 5, 7]).ravel()
-    indices = thresholds.searchsorted(np.quantile(lengths, [0.1, 0.5, 0.9, 0.98]), side="right")
-    return np.unique(thresholds[indices]).tolist()
 
 
 def count_label_sizes(corpus: CorpusCounts) -> pd.DataFrame:
@@ -90,17 +86,11 @@ def _iter_key_terms(
         keyness = compute_keyness(observed, observed_elsewhere, label_fraction)
         is_rare = work_frequencies.data[cells] < min(_MIN_WORK_FREQUENCY, work_count // 2 + 1)
         keyness[is_rare | has_name[terms]] = 0
-        ratio = (
-            observed / np.maximum(observed_elsewhere, 0.5) * (1 - label_fraction) / label_fraction
-        )
-        for index in find_top_indices(keyness, _MAX_KEY_TERMS):
-            if keyness[index] >= _MIN_KEYNESS:
-                yield (
-                    label_index,
-                    counts.terms[terms[index]],
-                    int(observed[index]),
-                    float(ratio[index]),
-                )
+        count_ratios = observed / np.maximum(observed_elsewhere, 0.5)
+        ratios = count_ratios * (1 - label_fraction) / label_fraction
+        top = find_top_indices(keyness, _MAX_KEY_TERMS)
+        for index in top[keyness[top] >= _MIN_KEYNESS]:
+            yield label_index, counts.terms[terms[index]], int(observed[index]), ratios[index]
 
 
 def compute_keyness(counts: np.ndarray, other_counts: np.ndarray, fraction: float) -> np.ndarray:

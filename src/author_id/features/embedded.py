@@ -1,38 +1,32 @@
 """Rows of tokens as indices into an embedding table, and mean pooling over them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from author_id.component import Transformer
-from author_id.text.tokens import select_rows
+from author_id.text.tokens import RaggedIds
 from author_id.utils.array_checks import check_floats
 
 PADDING, OUT_OF_VOCABULARY, FIRST_WORD = range(3)
 
 
 @dataclass(frozen=True)
-class EmbeddedTokens:
+class EmbeddedTokens(RaggedIds):
     """Row `r` is `vectors[ids[offsets[r]:offsets[r + 1]]]`.
 
     `vectors[PADDING]` is zero, and `PADDING` never occurs in `ids`.
     """
 
-    ids: np.ndarray
-    offsets: np.ndarray
     vectors: np.ndarray
     subword_sums: np.ndarray | None = None
     """For each row, the sum of FastText's subword vectors of its out-of-vocabulary words."""
 
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    def __getitem__(self, rows: np.ndarray | slice) -> EmbeddedTokens:
-        positions, offsets = select_rows(self.offsets, rows)
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
         subword_sums = None if self.subword_sums is None else self.subword_sums[rows]
-        return EmbeddedTokens(self.ids[positions], offsets, self.vectors, subword_sums)
+        return replace(super().__getitem__(rows), subword_sums=subword_sums)
 
 
 class MeanVectors(Transformer):

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from author_id.component import Transformer
 from author_id.errors import UserError
-from author_id.features.idf import compute_idf
 from author_id.features.ngram_table import ORDER, SUFFIX, find_order_starts
 from author_id.features.ngrams import NGrams
 from author_id.utils.array_checks import check_array, check_state
@@ -150,6 +149,11 @@ class NGramMatrix(Transformer):
         return ngram_ids[selected], compute_idf(document_frequency[selected], len(ngrams))
 
 
+def compute_idf(document_frequency: np.ndarray, document_count: int) -> np.ndarray:
+    """Return the smoothed IDF as float32, with scikit-learn's formula."""
+    return (1 + np.log((1 + document_count) / (1 + document_frequency))).astype(np.float32)
+
+
 def _get_inputs(X: NGrams | tuple[NGrams, ...]) -> tuple[NGrams, ...]:
     return X if isinstance(X, tuple) else (X,)
 
@@ -246,11 +250,8 @@ def _append_values(
             if weighting == _SQRT:
                 row_values[entry] = np.sqrt(count / (offsets[row + 1] - offsets[row]))
                 continue
-            tf = (
-                _SUBLINEAR_TF[count]
-                if count < len(_SUBLINEAR_TF)
-                else np.float32(1 + np.log(count))
-            )
+            is_tabulated = count < len(_SUBLINEAR_TF)
+            tf = _SUBLINEAR_TF[count] if is_tabulated else np.float32(1 + np.log(count))
             row_values[entry] = idf[column] * tf if is_tfidf else np.float32(min(count, max_count))
         squared_norm = np.float32(0)
         for entry in range(len(row_values)):

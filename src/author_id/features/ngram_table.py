@@ -199,16 +199,10 @@ def look_up_ngrams(
     active_count, flat_table = min(row_count, _MAX_STREAMS), table.ravel()
     streams = np.empty((active_count, 4), np.int64)
     for stream in range(active_count):
-        first, stop = (
-            offsets[stream * row_count // active_count],
-            offsets[(stream + 1) * row_count // active_count],
-        )
-        streams[stream] = (
-            first,
-            stop,
-            start_context,
-            _hash_ngram(start_context, tokens[first], slots),
-        )
+        first = offsets[stream * row_count // active_count]
+        stop = offsets[(stream + 1) * row_count // active_count]
+        initial_slot = _hash_ngram(start_context, tokens[first], slots)
+        streams[stream] = first, stop, start_context, initial_slot
     while active_count:
         for stream in range(active_count):
             prefetch(flat_table, 4 * slots[np.uint64(streams[stream, _INITIAL_SLOT])])

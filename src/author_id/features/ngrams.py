@@ -1,6 +1,6 @@
 """Integer ids for the training n-grams, assigned once and shared by the ensemble members."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 from typing import Annotated, Self
@@ -9,24 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from author_id.component import Transformer
-from author_id.features.ngram_table import (
-    BOUNDARY,
-    BOUNDARY_TOKEN,
-    EMPTY,
-    FIRST_TOKEN,
-    ORDER,
-    PREFIX,
-    SUFFIX,
-    TOKEN,
-    UNKNOWN_TOKEN,
-    append_order,
-    build_hash_slots,
-    build_unigrams,
-    find_order_starts,
-    find_shared_ngrams,
-    look_up_ngrams,
-)
-from author_id.text.tokens import Tokens, select_rows
+from author_id.features import ngram_table
+from author_id.features.ngram_table import EMPTY, FIRST_TOKEN, ORDER, PREFIX, SUFFIX, TOKEN
+from author_id.text.tokens import RaggedIds, Tokens
 from author_id.utils.array_checks import check_array, check_indices, check_state
 from author_id.utils.jit import jit_compile
 from author_id.utils.parallel import map_row_ranges
@@ -35,29 +20,20 @@ type PruneOrder = Annotated[int, Field(ge=2)] | None
 
 
 @dataclass(frozen=True)
-class NGrams:
+class NGrams(RaggedIds):
     """The id of the longest known n-gram at each token of each row, and at the row's end."""
 
-    ids: np.ndarray
-    offsets: np.ndarray
     table: np.ndarray
     """One row for each n-gram: PREFIX, TOKEN, SUFFIX, ORDER."""
     order: int
     prune_from_order: int | None = None
 
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    def __getitem__(self, rows: np.ndarray | slice) -> NGrams:
-        positions, offsets = select_rows(self.offsets, rows)
-        return replace(self, ids=self.ids[positions], offsets=offsets)
-
     def find_pruned_ngrams(self, rows: np.ndarray) -> np.ndarray:
         """Return the sorted ids of the n-grams that an index fitted on `rows` would prune."""
         if self.prune_from_order is None:
             return np.zeros(0, np.int64)
-        first_id = find_order_starts(self.table, self.prune_from_order)[-2]
-        is_shared = find_shared_ngrams(self.ids, self.offsets, self.table, rows)
+        first_id = ngram_table.find_order_starts(self.table, self.prune_from_order)[-2]
+        is_shared = ngram_table.find_shared_ngrams(self.ids, self.offsets, self.table, rows)
         return first_id + np.flatnonzero(~is_shared[first_id:])
 
 
@@ -91,10 +67,11 @@ class NGramIndex(Transformer):
         # In their order of occurrence, the tokens would spell out the first texts.
         self.vocabulary_ = sorted(X.types[type_id] for type_id in np.flatnonzero(X.count_types()))
         tokens, offsets = self._encode_tokens(X)
-        table, ids = build_unigrams(FIRST_TOKEN + len(self.vocabulary_)), tokens + BOUNDARY
+        table = ngram_table.build_unigrams(FIRST_TOKEN + len(self.vocabulary_))
+        ids = tokens + ngram_table.BOUNDARY
         for order in range(2, self.order + 1):
             prune = self.prune_from_order is not None and order >= self.prune_from_order
-            table = append_order(table, tokens, offsets, ids, order, prune)
+            table = ngram_table.append_order(table, tokens, offsets, ids, order, prune)
         self.table_ = table
         return NGrams(ids, offsets, table, self.order, self.prune_from_order)
 
@@ -102,8 +79,9 @@ class NGramIndex(Transformer):
         table, token_count = self.table_, FIRST_TOKEN + len(self.vocabulary_)
         check_array(table[:2], np.int32, (2, 4))
         check_state(table.flags.c_contiguous, "a row-major n-gram table")
-        check_state((table[:2] == build_unigrams(1)).all(), "the empty and boundary n-grams first")
-        starts = find_order_starts(table, self.order)
+        first_rows = ngram_table.build_unigrams(1)
+        check_state((table[:2] == first_rows).all(), "the empty and boundary n-grams first")
+        starts = ngram_table.find_order_starts(table, self.order)
         check_state(starts[:3] == [0, 1, 1 + token_count], "one unigram for each token")
         check_state(starts[-1] == len(table), f"n-grams of at most order {self.order}")
         check_indices(table[1:, TOKEN], np.int32, (None,), token_count)
@@ -119,7 +97,7 @@ class NGramIndex(Transformer):
 
         def look_up_rows(rows: slice) -> None:
             row_offsets = offsets[rows.start : rows.stop + 1]
-            look_up_ngrams(tokens, row_offsets, table, slots, self.order, ids)
+            ngram_table.look_up_ngrams(tokens, row_offsets, table, slots, self.order, ids)
 
         map_row_ranges(look_up_rows, offsets)
         return NGrams(ids, offsets, table, self.order, self.prune_from_order)
@@ -137,10 +115,8 @@ class NGramIndex(Transformer):
 
     def _encode_tokens(self, X: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """Return the vocabulary ids of `X`, with a boundary token after each row, and offsets."""
-        id_by_type = np.fromiter(
-            map(self._id_by_token.get, X.types, repeat(UNKNOWN_TOKEN)), np.int32
-        )
-        tokens = _remap_and_add_boundaries(X.ids, X.offsets, id_by_type)
+        type_ids = map(self._id_by_token.get, X.types, repeat(ngram_table.UNKNOWN_TOKEN))
+        tokens = _remap_and_add_boundaries(X.ids, X.offsets, np.fromiter(type_ids, np.int32))
         return tokens, X.offsets + np.arange(len(X) + 1)
 
     @cached_property
@@ -149,7 +125,7 @@ class NGramIndex(Transformer):
 
     @cached_property
     def _slots(self) -> np.ndarray:
-        return build_hash_slots(self.table_, len(self.table_))
+        return ngram_table.build_hash_slots(self.table_, len(self.table_))
 
 
 @jit_compile
@@ -160,5 +136,5 @@ def _remap_and_add_boundaries(
     for row in range(len(offsets) - 1):
         for position in range(offsets[row], offsets[row + 1]):
             tokens[np.uint64(position + row)] = vocabulary_ids[np.uint32(ids[np.uint64(position)])]
-        tokens[offsets[row + 1] + row] = BOUNDARY_TOKEN
+        tokens[offsets[row + 1] + row] = ngram_table.BOUNDARY_TOKEN
     return tokens

@@ -169,15 +169,13 @@ def _iter_binary_entries(data: bytes, file: IO[bytes], dimension: int) -> Iterat
 def _iter_gensim_entries(file: IO[bytes], path: str) -> Iterator[Entry]:
     model = _ArrayUnpickler(file).load()
     # A full model stores its vectors in `wv`; a large array is in a separate .npy file.
-    keyed_vectors, array_path_prefix = (
-        (model.wv, f"{path}.wv") if hasattr(model, "wv") else (model, path)
-    )
+    keyed_vectors, prefix = (model.wv, f"{path}.wv") if hasattr(model, "wv") else (model, path)
     if not hasattr(keyed_vectors, "index_to_key"):
         raise ValueError("it is a pickle without gensim word vectors")
     if hasattr(keyed_vectors, "vectors"):
         table = keyed_vectors.vectors
     else:
-        table = np.load(f"{array_path_prefix}.vectors.npy", mmap_mode="r").view(np.ndarray)
+        table = np.load(f"{prefix}.vectors.npy", mmap_mode="r").view(np.ndarray)
     for word, vector in zip(map(str, keyed_vectors.index_to_key), table, strict=False):
         yield word, partial(_copy_entry, word, vector)
 

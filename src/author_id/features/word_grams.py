@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from sklearn.preprocessing import normalize
 
 from author_id.component import Transformer
-from author_id.features.idf import compute_idf
+from author_id.features.ngram_matrix import compute_idf
 from author_id.features.ngrams import PruneOrder
 from author_id.text.tokens import Tokens
 from author_id.text.views import ContentTokens

@@ -103,24 +103,17 @@ class WordVectors(Transformer):
         ids = np.array([self._get_word_id(word) for word in X.types], np.int32)
         subword_sums = None
         if self.subwords_ is not None:
-            unknown_tokens = X.rewrite(
-                lambda word: word if self._get_word_id(word) < FIRST_WORD else None
-            )
-            subword_sums = sum_by_row(
-                self._compute_subword_vectors(unknown_tokens.types),
-                unknown_tokens.ids,
-                unknown_tokens.offsets,
-            )
+            unknown = X.rewrite(lambda word: word if self._get_word_id(word) < FIRST_WORD else None)
+            table = self._compute_subword_vectors(unknown.types)
+            subword_sums = sum_by_row(table, unknown.ids, unknown.offsets)
         return EmbeddedTokens(ids[X.ids], X.offsets, self.vectors_, subword_sums)
 
     def nearest(self, word: str, n: int = 10) -> list[tuple[str, float]]:
         """Return the `n` words most similar to `word`, each with its cosine similarity."""
         word_id = self._get_word_id(word)
-        vector = (
-            self.vectors_[word_id]
-            if word_id >= FIRST_WORD
-            else self._compute_subword_vectors([word])[0]
-        )
+        vector = self.vectors_[word_id]
+        if word_id < FIRST_WORD:
+            vector = self._compute_subword_vectors([word])[0]
         if not vector.any():
             raise UserError(
                 f"The word {word!r} has no vector; choose a more frequent word, "

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from author_id.component import Transformer
-from author_id.text.cleaning import replace_texts
 from author_id.text.front_matter import (
     MAX_FRONT_MATTER_LENGTH,
     has_prose,
@@ -22,7 +21,7 @@ from author_id.text.layout import remove_numbered_headings, remove_speaker_label
 from author_id.text.recurring import find_recurring_lines, remove_lines
 from author_id.text.removals import add_removals
 from author_id.text.running_heads import remove_running_heads
-from author_id.text.views import get_texts
+from author_id.text.views import get_texts, replace_texts
 from author_id.utils.array_checks import check_array
 
 _MIN_BOOK_LENGTH = 20_000
@@ -41,8 +40,6 @@ _GUTENBERG_END = re.compile(
 )
 _BREAK_OR_MARKER = re.compile(r"[\n\r\[*]")
 _ILLUSTRATION = re.compile(r"\[Illustration[^\[\]]{0,500}\]")
-
-type _Result = tuple[str, dict[str, int]]
 
 
 class BoilerplateStripper(Transformer):
@@ -75,7 +72,8 @@ class BoilerplateStripper(Transformer):
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         texts = get_texts(X, "text")
-        results = [*map(self._strip_text, texts)]
+        min_length = 0 if self.strips_short_texts_ else _MIN_BOOK_LENGTH
+        results = [_strip_text(text, self._hashes, min_length) for text in texts]
         removals = [counts for _, counts in results]
         if not any(removals):
             return X
@@ -85,21 +83,19 @@ class BoilerplateStripper(Transformer):
         cleaned = [text for text, _ in results]
         return add_removals(replace_texts(X, texts, cleaned, note), texts, removals)
 
-    def _strip_text(self, text: str) -> _Result:
-        is_exempt = not self.strips_short_texts_ and len(text) <= _MIN_BOOK_LENGTH
-        # Most short texts are one line, in which only a marker or a recurring line can match.
-        if is_exempt or not (self._hashes or _BREAK_OR_MARKER.search(text)):
-            return text, {}
-        return _apply_rules(text, self._hashes)
-
     @cached_property
     def _hashes(self) -> frozenset[int] | None:
         hashes = self.recurring_hashes_
         return None if hashes is None else frozenset(hashes.tolist())
 
 
-def _apply_rules(text: str, hashes: frozenset[int] | None) -> _Result:
+def _strip_text(
+    text: str, hashes: frozenset[int] | None, min_length: int
+) -> tuple[str, dict[str, int]]:
     """Return `text` without boilerplate, and the number of removed characters by reason."""
+    # Most short texts are one line, in which only a marker or a recurring line can match.
+    if len(text) <= min_length or not (hashes or _BREAK_OR_MARKER.search(text)):
+        return text, {}
     body = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
     body = body.lstrip("\ufeff").strip()
     removals = {}

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pandas as pd
 
@@ -56,8 +56,7 @@ class _Lexicon:
     def count_french_words(self, words: list[str]) -> int:
         """Count the French `words`, excluding particles that precede a name."""
         count = 0
-        for index, word in enumerate(words):
-            next_word = words[index + 1] if index + 1 < len(words) else ""
+        for word, next_word in pairwise([*words, ""]):
             normalised = self.normalise(word)
             if not self.is_french(word):
                 continue
@@ -89,21 +88,18 @@ def find_foreign_phrases(
         if lexicon.scan_clause(clause[0].split())
     ]
     counts: Counter[str] = Counter()
-    french_word_counts: dict[str, int] = {}
-    contexts: dict[str, str] = {}
+    # The negated French word count, which breaks ties, and the context of the first occurrence.
+    details: dict[str, tuple[int, str]] = {}
     for clause in candidate_clauses:
         for start, end in _iter_phrase_spans(clause, lexicon):
             raw_phrase = clause.string[start:end]
             french_word_count = lexicon.count_french_words(raw_phrase.split())
             if french_word_count and not _is_covered(raw_phrase, matcher):
                 counts[phrase := normalise_phrase(raw_phrase)] += 1
-                french_word_counts.setdefault(phrase, french_word_count)
                 snippet = clause.string[max(0, start - context) : end + context]
-                contexts.setdefault(phrase, " ".join(snippet.split()))
-    sorted_phrases = sorted(
-        counts, key=lambda phrase: (-counts[phrase], -french_word_counts[phrase], phrase)
-    )
-    rows = [(phrase, counts[phrase], contexts[phrase]) for phrase in sorted_phrases]
+                details.setdefault(phrase, (-french_word_count, " ".join(snippet.split())))
+    phrases = sorted(counts, key=lambda phrase: (-counts[phrase], details[phrase][0], phrase))
+    rows = [(phrase, counts[phrase], details[phrase][1]) for phrase in phrases]
     table = pd.DataFrame(rows, columns=["phrase", "count", "context"])
     note = (
         f"The glossary does not cover {len(table):,} phrases that look French."
@@ -128,16 +124,12 @@ def format_glossary_lines(phrases: pd.DataFrame) -> str:
 def _iter_phrase_spans(clause: re.Match[str], lexicon: _Lexicon) -> Iterator[tuple[int, int]]:
     """Yield the start and end offset of each candidate phrase in `clause`."""
     words = list(_WORD_PATTERN.finditer(clause.string, *clause.span()))
-    for is_function_word, group in groupby(
+    for is_function_word, (*run,) in groupby(
         words, lambda word: lexicon.normalise(word[0]) in french.ENGLISH_FUNCTION_WORDS
     ):
-        run = list(group)
         if not is_function_word:
-            raw_words = [word[0] for word in run]
-            french_span = _find_french_span(
-                raw_words, lexicon, is_whole_clause=len(run) == len(words)
-            )
-            if phrase_words := run[french_span]:
+            span = _find_french_span([word[0] for word in run], lexicon, len(run) == len(words))
+            if phrase_words := run[span]:
                 yield phrase_words[0].start(), phrase_words[-1].end()
 
 

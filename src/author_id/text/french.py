@@ -16,7 +16,7 @@ PHRASE_OPENERS = _parse_words("""
 AMBIGUOUS_WORDS = _parse_words(
     "de des du la le les ma ta sa en un et est au ce mes tes nos il ne se te tu y si"
 )
-_FREQUENT_WORDS = _parse_words("""
+_LISTED_WORDS = PHRASE_OPENERS | _parse_words("""
     ainsi alors ami amie amis après assez aujourd'hui aussi autre autres avais avait avez avoir
     avons beaucoup bien bientôt bon bonheur bonjour bonne bonsoir ça ceci cela celle celui cependant
     ceux chacun charmant charmante chers cœur coeur comme comprenez comprends croyez déjà demain
@@ -44,17 +44,8 @@ _ACCENT_OR_ELISION = re.compile(
 
 def is_unambiguous(word: str) -> bool:
     """Return whether `word` is certainly French; an accent or elision alone may indicate a name."""
-    return (
-        word in _FREQUENT_WORDS
-        or word in PHRASE_OPENERS
-        or word.startswith(("c'", "j'", "n'", "qu'", "s'"))
-    )
+    return word in _LISTED_WORDS or word.startswith(("c'", "j'", "n'", "qu'", "s'"))
 
 
 def is_french(word: str) -> bool:
-    return (
-        word in _FREQUENT_WORDS
-        or word in PHRASE_OPENERS
-        or word in AMBIGUOUS_WORDS
-        or bool(_ACCENT_OR_ELISION.search(word))
-    )
+    return word in _LISTED_WORDS or word in AMBIGUOUS_WORDS or bool(_ACCENT_OR_ELISION.search(word))

@@ -145,19 +145,15 @@ def _can_be_title(line: str) -> bool:
     line = line.strip()
     # A script without capitals gives no sign of a title, and Thai has no final punctuation.
     is_caseless = line == line.lower() and any(map(str.isalpha, line))
-    has_title_shape = 0 < len(line) <= 60 and not line[0].islower() and not is_caseless
-    return (
-        has_title_shape
-        and not line.startswith(_DIALOGUE_OPENERS)
-        and not line.endswith(_FINAL_PUNCTUATION)
-    )
+    has_sentence_shape = line.startswith(_DIALOGUE_OPENERS) or line.endswith(_FINAL_PUNCTUATION)
+    return 0 < len(line) <= 60 and not (line[0].islower() or is_caseless or has_sentence_shape)
 
 
 def remove_signature(text: str) -> str:
     """Remove a final paragraph that is only a name, if it follows a complete sentence."""
     match = _SIGNATURE.search(text, max(0, len(text) - _MAX_SIGNATURE_LENGTH))
-    is_signed = match and text[: match.start()].rstrip().endswith(_FINAL_PUNCTUATION)
-    return text[: match.start()] if match and is_signed else text
+    body = text[: match.start()] if match else text
+    return body if body.rstrip().endswith(_FINAL_PUNCTUATION) else text
 
 
 def remove_closing_headings(text: str) -> str:

@@ -35,9 +35,6 @@ class Headings(Transformer):
 
     def transform(self, X: pd.DataFrame) -> Tokens:
         texts = get_texts(X, "text") if self.is_enabled_ else [""] * len(X)
-        return split_characters([*map(_extract_heading, texts)])
-
-
-def _extract_heading(text: str) -> str:
-    end = text.find(PARAGRAPH_BREAK, 0, _MAX_HEADING_LENGTH + len(PARAGRAPH_BREAK))
-    return text[: max(end, 0)]
+        search_end = _MAX_HEADING_LENGTH + len(PARAGRAPH_BREAK)
+        headings = [text[: max(text.find(PARAGRAPH_BREAK, 0, search_end), 0)] for text in texts]
+        return split_characters(headings)

@@ -17,19 +17,14 @@ def is_english(texts: Sequence[str]) -> bool:
     """Return whether English marker words are frequent in a sample of `texts`."""
     step = max(1, len(texts) // _SAMPLE_TEXTS)
     sampled_texts = texts[::step]
-    sample = split_words(
-        [
-            substring
-            for text in sampled_texts
-            for substring in _sample_substrings(text, _SAMPLE_TEXTS // len(sampled_texts))
-        ]
-    )
+    substring_count = max(_SAMPLE_TEXTS // max(len(sampled_texts), 1), 1)
+    # The substrings are evenly spaced, because the start alone may be in another language.
+    substrings = [
+        text[start : start + _SAMPLE_CHARACTERS]
+        for text in sampled_texts
+        for start in range(0, len(text), max(_SAMPLE_CHARACTERS, len(text) // substring_count))
+    ]
+    sample = split_words(substrings)
     words = sample.rewrite(lambda token: token.lower() if token[0].isalpha() else None)
     markers = words.rewrite(lambda word: word if word in _MARKER_WORDS else None)
     return len(markers.ids) > _MIN_MARKER_FRACTION * len(words.ids)
-
-
-def _sample_substrings(text: str, count: int) -> list[str]:
-    """Return about `count` evenly spaced substrings; the start alone may be in another language."""
-    step = max(_SAMPLE_CHARACTERS, len(text) // max(count, 1))
-    return [text[start : start + _SAMPLE_CHARACTERS] for start in range(0, len(text), step)]

@@ -7,9 +7,8 @@ import pandas as pd
 import quotequail
 
 from author_id.component import Transformer
-from author_id.text.cleaning import replace_texts
 from author_id.text.removals import add_removals
-from author_id.text.views import get_texts
+from author_id.text.views import get_texts, replace_texts
 
 _HEADERS = re.compile(
     r"\s*+(?:From \S+ .*\n)?(?:[A-Za-z][\w.-]*+:.*+(?:\n[ \t]++\S.*+)*+(?:\n|\Z))++"

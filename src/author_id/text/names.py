@@ -142,12 +142,9 @@ def _find_names(passages: pd.DataFrame, when: str) -> tuple[NameCounts | None, f
     names = NameCounts.from_tokens(split_words(texts), work_indices)
     if when == "auto":
         work_lengths = np.bincount(work_indices, texts.str.len().fillna(0))
-        fraction *= float(
-            max(
-                np.interp(np.median(work_lengths), _WORK_LENGTH_RANGE, (0, 1)),
-                np.interp(names.compute_typical_work_count(), _WORK_COUNT_RANGE, (1, 0)),
-            )
-        )
+        length_weight = np.interp(np.median(work_lengths), _WORK_LENGTH_RANGE, (0, 1))
+        count_weight = np.interp(names.compute_typical_work_count(), _WORK_COUNT_RANGE, (1, 0))
+        fraction *= float(max(length_weight, count_weight))
     return names if fraction else None, fraction
 
 

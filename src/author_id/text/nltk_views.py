@@ -1,5 +1,7 @@
 """Views from the parts of NLTK that need no downloaded data."""
 
+from itertools import chain
+
 import pandas as pd
 
 from author_id.component import Transformer
@@ -29,14 +31,8 @@ class NltkTokens(Transformer):
         split_sentences = PunktSentenceTokenizer().tokenize
         split_words = NLTKWordTokenizer().tokenize
         # Its contraction rules match only the ASCII apostrophe.
-        return Tokens.from_lists(
-            [
-                word
-                for sentence in split_sentences(text.replace("’", "'"))
-                for word in split_words(sentence)
-            ]
-            for text in get_texts(X, self.field)
-        )
+        rows = (split_sentences(text.replace("’", "'")) for text in get_texts(X, self.field))
+        return Tokens.from_lists([*chain.from_iterable(map(split_words, row))] for row in rows)
 
 
 class Stems(Transformer):

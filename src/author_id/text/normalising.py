@@ -8,9 +8,8 @@ import pandas as pd
 
 from author_id.component import Transformer
 from author_id.corpus.profile import get_profile
-from author_id.text.cleaning import replace_texts
 from author_id.text.running_heads import SENTENCE_ENDS
-from author_id.text.views import SURFACE_COLUMN, get_texts
+from author_id.text.views import SURFACE_COLUMN, get_texts, replace_texts
 
 PARAGRAPH_BREAK = "\n\n"
 

@@ -15,7 +15,8 @@ _COLUMN_TYPES = {
 
 def get_removals(table: pd.DataFrame) -> pd.DataFrame:
     """Return one row for each document of the cleaned `table` and each reason for a removal."""
-    return pd.DataFrame(_load_rows(table), columns=list(_COLUMN_TYPES)).astype(_COLUMN_TYPES)
+    rows = json.loads(table.attrs.get("removals", "[]"))
+    return pd.DataFrame(rows, columns=list(_COLUMN_TYPES)).astype(_COLUMN_TYPES)
 
 
 def add_removals(
@@ -31,9 +32,5 @@ def add_removals(
     ]
     result = table.copy(deep=False)
     # pandas deep-copies `attrs` in every operation, which takes constant time for a string.
-    result.attrs["removals"] = json.dumps(_load_rows(table) + rows)
+    result.attrs["removals"] = json.dumps(json.loads(table.attrs.get("removals", "[]")) + rows)
     return result
-
-
-def _load_rows(table: pd.DataFrame) -> list[list[str | int]]:
-    return json.loads(table.attrs.get("removals", "[]"))

@@ -1,7 +1,7 @@
 """A ragged array of integer-encoded tokens."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -11,15 +11,25 @@ from scipy import sparse
 from author_id.utils.arrays import find_top_indices
 
 
-def select_rows(offsets: np.ndarray, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
-    """Return the flat positions of `rows` in a ragged array, and the selection's offsets."""
-    starts, lengths = offsets[:-1][rows], np.diff(offsets)[rows]
-    new_offsets = np.concatenate([[0], np.cumsum(lengths)])
-    return np.repeat(starts - new_offsets[:-1], lengths) + np.arange(new_offsets[-1]), new_offsets
+@dataclass(frozen=True)
+class RaggedIds:
+    """Rows of integer ids, where row `r` is `ids[offsets[r]:offsets[r + 1]]`."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        starts, lengths = self.offsets[:-1][rows], np.diff(self.offsets)[rows]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return replace(self, ids=self.ids[positions], offsets=offsets)
 
 
 @dataclass(frozen=True)
-class Tokens:
+class Tokens(RaggedIds):
     """Rows of tokens, stored as integer ids.
 
     Attributes:
@@ -33,8 +43,6 @@ class Tokens:
         ([0, 1, 0], [0, 2, 3], ['a', 'b'])
     """
 
-    ids: np.ndarray
-    offsets: np.ndarray
     types: list[str]
 
     @classmethod
@@ -50,13 +58,6 @@ class Tokens:
     def to_lists(self) -> list[list[str]]:
         flat_tokens = np.array(self.types, dtype=object)[self.ids].tolist()
         return [flat_tokens[start:end] for start, end in pairwise(self.offsets.tolist())]
-
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    def __getitem__(self, rows: np.ndarray | slice) -> Tokens:
-        positions, offsets = select_rows(self.offsets, rows)
-        return Tokens(self.ids[positions], offsets, self.types)
 
     def count_types(self) -> np.ndarray:
         """Return the occurrence count of each of `types`."""

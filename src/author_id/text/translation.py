@@ -11,9 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from author_id.component import Transformer
-from author_id.text.cleaning import replace_texts
 from author_id.text.language import is_english
-from author_id.text.views import get_texts
+from author_id.text.views import get_texts, replace_texts
 from author_id.text.word_lists import APOSTROPHES, normalise_phrase
 
 _LETTER = r"[^\W_ʼ]"
@@ -51,11 +50,10 @@ class Glossary:
                 if not _WORD_CONTINUATION.match(text, end):
                     start -= start > previous_end and text[start - 1] == "_"
                     previous_end = end + text.startswith("_", end)
-                    yield (
-                        start,
-                        previous_end,
-                        _match_capitalisation(word[0], self.translations[phrase]),
-                    )
+                    translation = self.translations[phrase]
+                    if word[0][0].isupper():
+                        translation = translation[:1].upper() + translation[1:]
+                    yield start, previous_end, translation
                     break
 
     def translate(self, texts: Sequence[str]) -> tuple[list[str], int]:
@@ -79,9 +77,7 @@ class Glossary:
         for start in range(0, len(patterns), _PHRASES_PER_PREFILTER):
             alternatives = "|".join(patterns[start : start + _PHRASES_PER_PREFILTER])
             prefilter = f"(?i)(?:^|[^a-z])(?:{alternatives})(?:$|[^a-z])"
-            is_candidate |= pc.match_substring_regex(array, prefilter).to_numpy(
-                zero_copy_only=False
-            )
+            is_candidate |= np.asarray(pc.match_substring_regex(array, prefilter))
         return np.flatnonzero(is_candidate).tolist()
 
 
@@ -95,10 +91,6 @@ def _build_pattern(phrase: str, space_pattern: str) -> str:
 @lru_cache(maxsize=20_000)
 def _compile_phrase(phrase: str) -> re.Pattern[str]:
     return re.compile(_build_pattern(phrase, r"[\s_]+"), re.IGNORECASE)
-
-
-def _match_capitalisation(word: str, translation: str) -> str:
-    return translation[:1].upper() + translation[1:] if word[0].isupper() else translation
 
 
 class Translator(Transformer):

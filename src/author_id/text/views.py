@@ -10,6 +10,7 @@ from author_id.errors import UserError, format_names
 from author_id.text.language import is_english
 from author_id.text.splitting import split_characters, split_words
 from author_id.text.tokens import Tokens
+from author_id.utils.diagnostics import add_notes
 
 # The cleaner `normalise` adds this column, the text as it was typed, unless it keeps typography.
 SURFACE_COLUMN = "surface_text"
@@ -29,6 +30,19 @@ def get_text_column(passages: pd.DataFrame, field: str) -> pd.Series:
             "Add the column or change the step's `field`."
         )
     return passages[field]
+
+
+def replace_texts(
+    table: pd.DataFrame, texts: list[str], cleaned: list[str], *notes: str, column: str = "text"
+) -> pd.DataFrame:
+    """Return a copy of `table` with `notes` added and `cleaned` (from `texts`) in `column`."""
+    result = add_notes(table, *notes)
+    # `get_texts` reads a missing value as "", which must be written back.
+    if cleaned != texts or "" in texts:
+        result[column] = pd.array(cleaned, dtype="str")
+    elif column != "text":
+        result[column] = table["text"].array
+    return result
 
 
 def _fold_case(tokens: Tokens, passages: pd.DataFrame) -> Tokens:

@@ -45,12 +45,10 @@ def parse_glossary(text: str, source: str = "the glossary") -> dict[str, str]:
         phrase, translation = normalise_phrase(_strip_quotes(fields[0])), _strip_quotes(fields[1])
         if not translation:
             continue
-        first_line_number, first_translation = entries.setdefault(
-            phrase, (line_number, translation)
-        )
+        first_line, first_translation = entries.setdefault(phrase, (line_number, translation))
         if first_translation.lower() != translation.lower():
             raise UserError(
-                f"Lines {first_line_number} and {line_number} of {source} have different "
+                f"Lines {first_line} and {line_number} of {source} have different "
                 f"translations for {phrase!r}; remove one of them."
             )
     return {phrase: translation for phrase, (_, translation) in entries.items()}
@@ -80,8 +78,7 @@ def _read_text(path: str | Path) -> str:
         raise UserError(
             f"The word list {path} cannot be read ({reason}); check the path."
         ) from error
-    encoding = detect_encoding(data)
-    if encoding is not None:
+    if encoding := detect_encoding(data):
         with suppress(UnicodeError):
             return data.decode(encoding)
     raise UserError(f"The word list {path} is not plain text; save it as UTF-8 text.")

@@ -25,11 +25,11 @@ def draw_names(axes):
 @pytest.mark.filterwarnings("error")
 def test_labels_and_tooltips_stay_literal_text():
     chart = Chart('A "chart"', draw_names, 600, 300)
-    svg, expected = chart.to_svg(), {*NAMES[:-1], "a\\x1bb"}
+    svg, expected = chart.svg, {*NAMES[:-1], "a\\x1bb"}
     assert expected < set(find_texts(svg, "text"))
     assert set(find_texts(svg, "title")) == expected
     assert find_texts(svg, "a") == []
-    assert svg == chart.to_svg()
+    assert svg == chart.svg
     assert chart.to_png().startswith(b"\x89PNG")
 
 
@@ -59,10 +59,10 @@ def test_label_points_omits_a_name_that_would_cover_points():
         axes.scatter(*points.T)
         drawing.label_points(axes, np.array([[0.5, 0.5], [3, 3]]), ["crowded", "alone"], points)
 
-    assert {"crowded", "alone"} & {*find_texts(Chart("", draw).to_svg(), "text")} == {"alone"}
+    assert {"crowded", "alone"} & {*find_texts(Chart("", draw).svg, "text")} == {"alone"}
 
 
 def test_importing_the_pages_does_not_import_matplotlib():
-    modules = "author_id.cli, author_id.evidence.page, author_id.pipelines.report"
+    modules = "author_id.cli, author_id.evidence.output_files, author_id.pipelines.report"
     code = f"import sys, {modules}; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -2,13 +2,15 @@
 
 import atexit
 import gc
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
 
 from author_id.errors import find_user_error, format_error
-from author_id.utils.escaping import escape_control_characters, escape_unencodable_output
+from author_id.utils.escaping import escape_control_characters
 from author_id.utils.file_record import record_files
 from author_id.utils.redaction import redact_text
 
@@ -16,7 +18,8 @@ from author_id.utils.redaction import redact_text
 gc.set_threshold(1_000_000)
 atexit.register(gc.freeze)
 # A pipe may have a legacy code page. `kedro` imports this module too, for its project commands.
-escape_unencodable_output()
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="backslashreplace")
 
 # Each is defined under that name in the module of that name.
 _COMMAND_NAMES = (
@@ -61,10 +64,7 @@ class _CommandGroup(click.Group):
             raise click.ClickException(escape_control_characters(message)) from None
 
 
-@click.group(
-    cls=_CommandGroup,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group(cls=_CommandGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="author-id")
 def main() -> None:
     """Who wrote this text?"""

@@ -54,7 +54,7 @@ def explain(
 
     from author_id.cli import inputs
     from author_id.corpus.series import get_answer_ids, split_by_answer
-    from author_id.evidence import console, explanation, page, tables
+    from author_id.evidence import console, explanation, output_files
     from author_id.io.output.writing import write_table, write_text
 
     pipeline, batches = inputs.load_model_and_texts(path, texts, **settings)
@@ -81,9 +81,9 @@ def explain(
         )
         console.show(explanations[-1], terminal)
     if output:
-        write_text(output, page.render_explanations(explanations, is_truncated), "page")
+        write_text(output, output_files.render_explanations(explanations, is_truncated), "page")
     if series:
-        write_table(series, [tables.build_series_table(explanations)])
+        write_table(series, [output_files.build_series_table(explanations)])
     if spans:
-        write_table(spans, [tables.build_span_table(explanations)])
+        write_table(spans, [output_files.build_span_table(explanations)])
     print_notes(*(f"Wrote {location}." for location in (output, series, spans) if location))

@@ -1,5 +1,6 @@
 """`author-id explore`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ from author_id.cli.messages import print_notes
 from author_id.cli.options import POSITIVE_INTEGER
 from author_id.errors import UserError
 from author_id.utils.escaping import escape_control_characters
+from author_id.utils.filesystems import resolve_location
 from author_id.utils.redaction import redact_location
 
 
@@ -71,7 +73,13 @@ def explore(
     from author_id.utils.diagnostics import get_notes
 
     input_parameters = options.get_input_parameters(options.merge_options(params, encoding))
-    _reject_output_in_corpus(output_dir, corpus)
+    output_path, corpus_path = (Path(resolve_location(x)).resolve() for x in (output_dir, corpus))
+    # The next run would read the output files as part of the corpus.
+    if corpus_path.is_dir() and output_path.is_relative_to(corpus_path):
+        raise UserError(
+            f"The output directory {output_dir} is inside the corpus {corpus}; choose one "
+            "outside it with --output-dir."
+        )
     inputs = {f"params:explore.{name}": value for name, value in parameters.items()}
     inputs["raw_corpus"] = read_corpus(corpus, InputOptions.from_parameters(input_parameters))
     outputs = ["explore.files", "explore.samples", "explore.summary"]
@@ -90,17 +98,3 @@ def explore(
         click.echo(f"Adjusted Rand index against the labels: {summary['adjusted_rand_index']:z.3f}")
     report = redact_location(f"{output_dir.rstrip('/')}/report.html")
     click.echo(escape_control_characters(f"Report: {report}"))
-
-
-def _reject_output_in_corpus(output_dir: str, corpus: str) -> None:
-    """Raise a UserError if the next run would read the output files as part of `corpus`."""
-    from pathlib import Path
-
-    from author_id.utils.filesystems import resolve_location
-
-    output_path, corpus_path = (Path(resolve_location(x)).resolve() for x in (output_dir, corpus))
-    if corpus_path.is_dir() and output_path.is_relative_to(corpus_path):
-        raise UserError(
-            f"The output directory {output_dir} is inside the corpus {corpus}; choose one "
-            "outside it with --output-dir."
-        )

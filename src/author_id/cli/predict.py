@@ -1,13 +1,10 @@
-from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from author_id.cli import options
-
-if TYPE_CHECKING:
-    import pandas as pd
+from author_id.cli.messages import print_notes
 
 
 @click.command()
@@ -42,29 +39,25 @@ def predict(
 
     pipeline, batches = inputs.load_model_and_texts(path, texts, **settings)
 
-    from author_id.io.output.formats import OutputFormat
+    from author_id.io.output.formats import OutputFormat, Tables
     from author_id.io.output.writing import write_table
+    from author_id.io.tables.formulas import count_formulas
     from author_id.runs.execution.cluster import use_cluster
     from author_id.runs.execution.prediction import iter_prediction_tables
 
+    def report_escaped_ids(tables: Tables) -> Tables:
+        """Yield `tables`, then print the number of ids that formula escaping changes."""
+        count = 0
+        for table in tables:
+            count += count_formulas(table["id"])
+            yield table
+        if count:
+            print_notes(
+                f"Added a leading ' to {count:,} {'id' if count == 1 else 'ids'} that a "
+                "spreadsheet would evaluate; pass --no-escape-formulas to write ids unchanged."
+            )
+
+    is_escaped = escape_formulas and OutputFormat.from_location(output).is_delimited
     with use_cluster(scheduler) if scheduler else nullcontext():
         tables = iter_prediction_tables(pipeline, batches, open_set)
-        if escape_formulas and OutputFormat.from_location(output).is_delimited:
-            tables = _report_escaped_ids(tables)
-        write_table(output, tables, escape_formulas)
-
-
-def _report_escaped_ids(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    """Yield `tables`, then print the number of ids that formula escaping changes."""
-    from author_id.io.tables.formulas import count_formulas
-
-    escaped_count = 0
-    for table in tables:
-        escaped_count += count_formulas(table["id"])
-        yield table
-    if escaped_count:
-        click.echo(
-            f"Added a leading ' to {escaped_count:,} {'id' if escaped_count == 1 else 'ids'} that "
-            "a spreadsheet would evaluate; pass --no-escape-formulas to write ids unchanged.",
-            err=True,
-        )
+        write_table(output, report_escaped_ids(tables) if is_escaped else tables, escape_formulas)

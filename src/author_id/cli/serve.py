@@ -1,12 +1,10 @@
 from contextlib import suppress
 from dataclasses import fields
-from functools import partial
 from typing import Any
 
 import click
 
 from author_id.cli import options
-from author_id.cli.messages import print_notes
 from author_id.server.limits import Limits
 
 
@@ -47,6 +45,5 @@ def serve(host: str, port: int, token: str | None, **selection: Any) -> None:
     from author_id.server.startup import run_server
 
     limits = Limits(**{field.name: selection.pop(field.name) for field in fields(Limits)})
-    load_model = partial(load_selected_model, **selection)
     with suppress(KeyboardInterrupt):
-        run_server(load_model, (host, port), token, limits, print_notes)
+        run_server(lambda: load_selected_model(**selection), (host, port), token, limits)

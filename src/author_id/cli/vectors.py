@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -6,9 +6,6 @@ from author_id.cli import options
 from author_id.cli.messages import print_notes
 from author_id.errors import UserError, format_names
 from author_id.utils.escaping import escape_control_characters
-
-if TYPE_CHECKING:
-    from author_id.features.word_vectors import WordVectors
 
 
 @click.command()
@@ -22,25 +19,12 @@ def vectors(
 ) -> None:
     """List the words nearest to each WORD in a model's word vectors, or export the vectors."""
     from author_id.cli.inputs import load_selected_model
+    from author_id.features.word_vectors import WordVectors
 
     if not (words or output):
         raise UserError("Give a WORD to look up, or --output FILE to export the vectors.")
     pipeline, *_ = load_selected_model(**selection)
-    word_vectors = _select_word_vectors(pipeline.fitted, name)
-    for word in words:
-        for neighbour, similarity in word_vectors.nearest(word, top):
-            click.echo(escape_control_characters(f"{word}\t{neighbour}\t{similarity:.3f}"))
-    if output:
-        word_vectors.export(output)
-        print_notes(f"Wrote {len(word_vectors.words_):,} vectors to {output}.")
-
-
-def _select_word_vectors(fitted: dict[str, Any], name: str | None) -> WordVectors:
-    from author_id.features.word_vectors import WordVectors
-
-    candidates = {
-        key: component for key, component in fitted.items() if isinstance(component, WordVectors)
-    }
+    candidates = {key: x for key, x in pipeline.fitted.items() if isinstance(x, WordVectors)}
     if not candidates:
         raise UserError(
             "The model has no word vectors; train one that does, as with `--preset svm_word2vec`."
@@ -51,4 +35,10 @@ def _select_word_vectors(fitted: dict[str, Any], name: str | None) -> WordVector
         raise UserError(
             f"The model's word vectors are {format_names(candidates)}; choose one with --name."
         )
-    return candidates[name]
+    word_vectors = candidates[name]
+    for word in words:
+        for neighbour, similarity in word_vectors.nearest(word, top):
+            click.echo(escape_control_characters(f"{word}\t{neighbour}\t{similarity:.3f}"))
+    if output:
+        word_vectors.export(output)
+        print_notes(f"Wrote {len(word_vectors.words_):,} vectors to {output}.")

@@ -18,7 +18,10 @@ import numpy as np
 from author_id.utils.escaping import escape_control_characters
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    import matplotlib.axes
+
+# A `type` statement is evaluated lazily, so other modules can import this name at no cost.
+type Axes = matplotlib.axes.Axes
 
 INK_COLOUR, MUTED_COLOUR, GRID_COLOUR = "#1c2430", "#5a6575", "#dde2e9"
 # The width of a chart on a phone, in pixels.
@@ -77,7 +80,7 @@ class Chart:
             the labels, which doubles the time to render.
 
     Example:
-        >>> Chart("A line", lambda axes: axes.plot([0, 1], [0, 1])).to_svg()[:4]
+        >>> Chart("A line", lambda axes: axes.plot([0, 1], [0, 1])).svg[:4]
         '<svg'
     """
 
@@ -87,17 +90,14 @@ class Chart:
     height: int = 260
     margins: tuple[int, int, int, int] | None = _DEFAULT_MARGINS
 
-    def to_svg(self) -> str:
-        """Return an `<svg>` element, which is valid both inside HTML and as a file."""
-        return self._svg
-
     def to_html(self) -> str:
         """Return a `<figure>`, with a second rendering for screens where the text would shrink."""
-        narrow = replace(self, width=NARROW_WIDTH).to_svg() if self.width > NARROW_WIDTH else ""
-        return f'<figure style="--width:{self.width}px">{self.to_svg()}{narrow}</figure>'
+        narrow = replace(self, width=NARROW_WIDTH).svg if self.width > NARROW_WIDTH else ""
+        return f'<figure style="--width:{self.width}px">{self.svg}{narrow}</figure>'
 
     @cached_property
-    def _svg(self) -> str:
+    def svg(self) -> str:
+        """An `<svg>` element, which is valid both inside HTML and as a file."""
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         content, tooltips = self._render({}, format="svg", metadata=metadata)
         body = content.decode().partition("<svg")[2].rpartition("</svg>")[0]

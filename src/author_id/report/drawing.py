@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.cells import cell_len
 
-from author_id.report.charts import MUTED_COLOUR
+from author_id.report.charts import MUTED_COLOUR, Axes
 from author_id.utils.escaping import escape_control_characters
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
 
 # The colour-blind-safe Okabe-Ito palette, extended to ten colours.
 COLOURS = (
@@ -30,10 +29,6 @@ _MAX_LABELLED_POINTS = 40
 # A number or a word, with the separator before it. A long one is split, so that any token fits.
 _LABEL_TOKEN = re.compile(r"[\W_]?(?:\d{1,8}|[^\W\d_]{1,8})|.")
 _LABEL_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-
-
-def get_colour(index: int) -> str:
-    return COLOURS[index % len(COLOURS)]
 
 
 def shorten_labels(texts: Iterable[object], max_width: int = 26) -> list[str]:
@@ -95,7 +90,7 @@ def scatter_groups(
             points[rows, 0],
             points[rows, 1],
             s=56 if len(points) <= 150 else 30,
-            color=get_colour(index),
+            color=COLOURS[index % len(COLOURS)],
             marker=_MARKERS[index // len(COLOURS)],
             alpha=0.75,
             linewidths=0,

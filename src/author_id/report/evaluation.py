@@ -15,9 +15,7 @@ from author_id.errors import UserError, format_names
 from author_id.io.layouts.ground_truth import look_up_labels
 from author_id.io.options import InputOptions
 from author_id.io.tables.formulas import unescape_formulas
-from author_id.report.intervals import compute_mean_interval
-
-_STANDARD_ERRORS_PER_MARGIN = 1.96
+from author_id.report.intervals import Z_SCORE, compute_mean_interval
 
 
 def predict_with_unknown_authors(model: FittedPipeline, documents: pd.DataFrame) -> pd.DataFrame:
@@ -87,8 +85,7 @@ def compare_predictions(
     differences: dict[str, Any] = {"n_rows": int(rows.sum())}
     for name, (values, baseline_values) in scores.items():
         mean, _, high = compute_mean_interval(values - baseline_values, groups[rows])
-        standard_error = (high - mean) / _STANDARD_ERRORS_PER_MARGIN
-        differences[name] = {"difference": mean, "standard_error": standard_error}
+        differences[name] = {"difference": mean, "standard_error": (high - mean) / Z_SCORE}
     return differences
 
 

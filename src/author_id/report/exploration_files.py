@@ -89,19 +89,15 @@ def render_files(
     )
     return {
         "report.html": page,
-        **{
-            f"{name}.csv": format_csv(table)
-            for name, table in tables.items()
-            if name not in omitted
-        },
+        **{f"{name}.csv": format_csv(tables[name]) for name in tables if name not in omitted},
         "tree.nwk": format_newick(dendrogram),
         "consensus.nwk": format_newick(consensus),
-        **{f"{name}.svg": chart.to_svg() for name, chart in charts.items()},
+        **{f"{name}.svg": chart.svg for name, chart in charts.items()},
     }
 
 
 def _is_large(table: pd.DataFrame) -> bool:
-    number_count = np.count_nonzero(table.iloc[:, 1:].to_numpy())
+    number_count = int(np.count_nonzero(table.iloc[:, 1:].to_numpy()))
     return _BYTES_PER_NUMBER * number_count + _BYTES_PER_ZERO * table.size > _MAX_TABLE_BYTES
 
 

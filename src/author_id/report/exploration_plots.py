@@ -1,7 +1,6 @@
 """Charts of the tables of `explore`, for its HTML page, its SVG files and `kedro viz`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,7 @@ from rich.cells import cell_len
 
 from author_id.exploration.trees import list_children
 from author_id.report import drawing
-from author_id.report.charts import INK_COLOUR, MUTED_COLOUR, Chart
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from author_id.report.charts import INK_COLOUR, MUTED_COLOUR, Axes, Chart
 
 # In pixels.
 _TREE_WIDTH, _CLUSTER_COLUMN_WIDTH, _CHARACTER_WIDTH = 520, 30, 6.4
@@ -73,7 +69,7 @@ def _draw_branches(axes: Axes, tree: pd.DataFrame, x: np.ndarray, y: np.ndarray,
         if not (abs(labelled - (x[node], y[node])) < (20, 0.9 * step)).all(axis=1).any():
             labelled = np.vstack([labelled, (x[node], y[node])])
             support = f"{100 * tree['support'].iat[node]:.0f}"
-            style = {"size": 11, "color": drawing.get_colour(0), "ha": "right", "va": "bottom"}
+            style = {"size": 11, "color": drawing.COLOURS[0], "ha": "right", "va": "bottom"}
             axes.text(x[node] - 1.5, y[node], support, style)
 
 
@@ -131,7 +127,7 @@ def build_zeta_chart(table: pd.DataFrame) -> Chart:
     name_a, name_b = drawing.shorten_labels(table.attrs["groups"], 20)
 
     def draw(axes: Axes) -> None:
-        colours = [drawing.get_colour(int(zeta < 0)) for zeta in rows["zeta"]]
+        colours = [drawing.COLOURS[int(zeta < 0)] for zeta in rows["zeta"]]
         axes.barh(range(len(rows)), rows["zeta"], color=colours)
         words = drawing.shorten_labels(rows["word"], 20)
         for position, (word, zeta) in enumerate(zip(words, rows["zeta"], strict=True)):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-_Z_SCORE = 1.96
+Z_SCORE = 1.96
 
 
 def compute_mean_interval(
@@ -15,7 +15,7 @@ def compute_mean_interval(
     mean = float(weights @ values)
     residuals = np.bincount(pd.factorize(groups)[0], weights * (values - mean))
     variance = residuals @ residuals * len(residuals) / max(len(residuals) - 1, 1)
-    margin = _Z_SCORE * float(np.sqrt(variance))
+    margin = Z_SCORE * float(np.sqrt(variance))
     return mean, mean - margin, mean + margin
 
 
@@ -24,7 +24,7 @@ def compute_clustered_proportion_interval(
 ) -> tuple[float, float, float]:
     """Return (proportion, low, high): Wilson's interval at the effective sample size."""
     mean, _, mean_high = compute_mean_interval(successes, groups)
-    variance = ((mean_high - mean) / _Z_SCORE) ** 2
+    variance = ((mean_high - mean) / Z_SCORE) ** 2
     sample_size = float(len(pd.unique(groups)))
     if 0 < successes.sum() < len(successes):
         sample_size = min(mean * (1 - mean) / max(variance, 1e-12), len(successes))
@@ -36,7 +36,7 @@ def compute_wilson_interval(
     proportion: np.ndarray, sample_size: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return (low, high) of Wilson's score interval, which stays wide at `proportion` 0 or 1."""
-    correction = _Z_SCORE**2 / sample_size
+    correction = Z_SCORE**2 / sample_size
     centre = proportion + correction / 2
     margin = np.sqrt(correction * (proportion * (1 - proportion) + correction / 4))
     low, high = (centre - margin) / (1 + correction), (centre + margin) / (1 + correction)

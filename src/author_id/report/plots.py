@@ -1,17 +1,13 @@
 """Charts of the report's tables, for the HTML page and `kedro viz`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from author_id.report import drawing
 from author_id.report.answers import Answer, format_percent
-from author_id.report.charts import INK_COLOUR, Chart
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from author_id.report.charts import INK_COLOUR, Axes, Chart
 
 MAX_MATRIX_LABELS = 50
 
@@ -45,7 +41,7 @@ def build_length_chart(table: pd.DataFrame) -> Chart:
 
 def _draw_accuracy(axes: Axes, table: pd.DataFrame, x_column: str) -> None:
     for index, (unit, rows) in enumerate(table.groupby("unit", sort=False)):
-        x, y, colour = rows[x_column], rows["accuracy"], drawing.get_colour(index)
+        x, y, colour = rows[x_column], rows["accuracy"], drawing.COLOURS[index]
         tooltips = [
             f"{format_percent(accuracy)} of {count:,} {unit}"
             for accuracy, count in zip(y, rows["count"], strict=True)
@@ -112,8 +108,8 @@ def _build_confusion_chart(table: pd.DataFrame) -> Chart:
 def _build_interval_chart(table: pd.DataFrame, title: str, *columns: str) -> Chart:
     def draw(axes: Axes) -> None:
         value, low, high = (table[name] for name in columns)
-        axes.hlines(table["model"], low, high, color=drawing.get_colour(0), alpha=0.5, linewidth=6)
-        axes.scatter(value, table["model"], color=drawing.get_colour(0))
+        axes.hlines(table["model"], low, high, color=drawing.COLOURS[0], alpha=0.5, linewidth=6)
+        axes.scatter(value, table["model"], color=drawing.COLOURS[0])
         axes.set_xlabel(title)
         axes.invert_yaxis()
 

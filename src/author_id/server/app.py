@@ -44,7 +44,7 @@ def create_app(service: Service, token: str | None, allowed_hosts: Sequence[str]
     # This only declares the scheme in the OpenAPI schema; `RequestGuard` checks the token.
     security = [Depends(HTTPBearer(auto_error=False))] if token else []
     app.include_router(_create_api_router(service), dependencies=security)
-    app.include_router(page.create_page_router(service, service.limits), include_in_schema=False)
+    app.include_router(page.create_page_router(service), include_in_schema=False)
     app.add_api_route("/health", get_health)
     app.add_middleware(RequestGuard, service.limits, token, _PUBLIC_PATHS)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=allowed_hosts, www_redirect=False)
@@ -86,18 +86,13 @@ def _create_api_router(service: Service) -> APIRouter:
 
 
 async def _render_error(_: Request, error: Exception) -> Response:
-    # FastAPI's own handler would echo the request's texts.
-    detail = (
-        _format_validation_error(error) if isinstance(error, RequestValidationError) else str(error)
-    )
+    if isinstance(error, RequestValidationError):
+        # FastAPI's own handler would echo the request's texts.
+        first_error = error.errors()[0]
+        location = ".".join(map(str, first_error["loc"]))[:_MAX_LOCATION_CHARACTERS]
+        error = ValueError(
+            f"Invalid `{location}`: {first_error['msg'].removeprefix('Value error, ')}; send JSON "
+            'such as {"texts": ["..."]}, with the header `Content-Type: application/json`.'
+        )
     status = 413 if isinstance(error, InputTooLargeError) else 422
-    return JSONResponse({"detail": escape_control_characters(detail)}, status)
-
-
-def _format_validation_error(error: RequestValidationError) -> str:
-    first_error = error.errors()[0]
-    location = ".".join(map(str, first_error["loc"]))[:_MAX_LOCATION_CHARACTERS]
-    return (
-        f"Invalid `{location}`: {first_error['msg'].removeprefix('Value error, ')}; send JSON such "
-        'as {"texts": ["..."]}, with the header `Content-Type: application/json`.'
-    )
+    return JSONResponse({"detail": escape_control_characters(str(error))}, status)

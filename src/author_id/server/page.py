@@ -9,11 +9,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from author_id.errors import UserError
-from author_id.evidence.page import build_rolling_chart
+from author_id.evidence.output_files import build_rolling_chart
 from author_id.io.tables.formulas import count_formulas
 from author_id.report.rendering import render_template
 from author_id.server import responses, schemas
-from author_id.server.limits import Limits
 from author_id.server.service import ExplainedRow, Service
 from author_id.utils.diagnostics import get_notes
 
@@ -33,11 +32,10 @@ _REMEDY_BY_OPTION = {
 }
 
 
-def create_page_router(service: Service, limits: Limits) -> APIRouter:
+def create_page_router(service: Service) -> APIRouter:
     router = APIRouter()
-    page = render_template(
-        "serve.html", max_file_bytes=limits.max_request_bytes / _BASE64_EXPANSION
-    )
+    max_file_bytes = service.limits.max_request_bytes / _BASE64_EXPANSION
+    page = render_template("serve.html", max_file_bytes=max_file_bytes)
     script = (files("author_id.server") / "page.js").read_bytes()
 
     @router.get("/")

@@ -13,9 +13,7 @@ def _decode_base64(content: bytes) -> bytes:
     return base64.b64decode(b"".join(content.splitlines()), validate=True)
 
 
-class UploadedFile(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class UploadedFile(BaseModel, extra="forbid"):
     name: str = Field(min_length=1, max_length=255, description="Its suffix selects the format.")
     content: Annotated[bytes, AfterValidator(_decode_base64)] = Field(description="In Base64.")
 
@@ -60,10 +58,8 @@ class ExplainRequest(PredictRequest):
     )
 
 
-class Prediction(BaseModel):
+class Prediction(BaseModel, extra="allow"):
     """A row of the table that `author-id predict` writes."""
-
-    model_config = ConfigDict(extra="allow")
 
     id: str | None = Field(None, description="Present with `files` or `group_by`.")
     predicted: str | None = Field(description="Null for an empty text.")

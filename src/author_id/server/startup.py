@@ -8,12 +8,12 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
-from functools import partial
 
 import uvicorn
 
 from author_id.attribution.model import FittedPipeline
 from author_id.attribution.prediction_table import build_prediction_table
+from author_id.cli.messages import print_notes
 from author_id.corpus.documents import as_documents
 from author_id.errors import UserError, format_error
 from author_id.server.app import create_app
@@ -42,11 +42,7 @@ type ModelLoader = Callable[[], tuple[FittedPipeline, int, str | None]]
 
 
 def run_server(
-    load_model: ModelLoader,
-    address: tuple[str, int],
-    token: str | None,
-    limits: Limits,
-    report: Callable[[str], None],
+    load_model: ModelLoader, address: tuple[str, int], token: str | None, limits: Limits
 ) -> None:
     """Serve until SIGINT or SIGTERM, and call `load_model` again on each SIGHUP."""
     with _bind_socket(*address, token) as listener:
@@ -74,11 +70,10 @@ def run_server(
         async def serve() -> None:
             if hasattr(signal, "SIGHUP"):
                 # That queue has one thread, so no two reloads or thread-unsafe calls overlap.
-                reload = partial(_reload_model, service, load_model, report)
-                loop = asyncio.get_running_loop()
-                loop.add_signal_handler(signal.SIGHUP, service.long_queue.submit, reload)
+                submit, loop = service.long_queue.executor.submit, asyncio.get_running_loop()
+                loop.add_signal_handler(signal.SIGHUP, submit, _reload_model, service, load_model)
             listener.listen(config.backlog)
-            report(f"Serving on http://{url_host}:{port} (press Ctrl+C to stop)")
+            print_notes(f"Serving on http://{url_host}:{port} (press Ctrl+C to stop)")
             await uvicorn.Server(config).serve([listener])
 
         asyncio.run(serve(), loop_factory=config.get_loop_factory())
@@ -98,13 +93,14 @@ def prepare_model(pipeline: FittedPipeline, archive_format: int, run_id: str | N
     return pipeline, description
 
 
-def _reload_model(service: Service, load_model: ModelLoader, report: Callable[[str], None]) -> None:
+def _reload_model(service: Service, load_model: ModelLoader) -> None:
     try:
         _, description = service.model = prepare_model(*load_model())
     except Exception as error:
-        report(f"The reload failed, so the previous model is still served: {format_error(error)}.")
+        message = f"The reload failed, so the previous model is still served: {format_error(error)}"
     else:
-        report(f"Reloaded the model{f' of the run {description.run}' if description.run else ''}.")
+        message = f"Reloaded the model{f' of the run {description.run}' if description.run else ''}"
+    print_notes(f"{message}.")
 
 
 def _bind_socket(host: str, port: int, token: str | None) -> socket.socket:

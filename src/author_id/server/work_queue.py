@@ -17,13 +17,9 @@ class WorkQueue:
     """Runs functions in `thread_count` threads, in order, with at most `max_waiting` waiting."""
 
     def __init__(self, thread_count: int, max_waiting: int) -> None:
-        self._executor = ThreadPoolExecutor(thread_count)
+        self.executor = ThreadPoolExecutor(thread_count)
         self._semaphore = asyncio.Semaphore(thread_count)
         self._free_slot_count = thread_count + max_waiting
-
-    def submit(self, function: Callable[[], None]) -> None:
-        """Start `function` as soon as a thread is free, however many requests wait."""
-        self._executor.submit(function)
 
     async def run[Result](self, request: Request, function: Callable[[], Result]) -> Result:
         """Return `function()`, or skip it if the client of `request` disconnects in the queue."""
@@ -35,6 +31,6 @@ class WorkQueue:
             async with self._semaphore:
                 if must_wait and await request.is_disconnected():
                     raise HTTPException(408, "The client has disconnected.")
-                return await asyncio.get_running_loop().run_in_executor(self._executor, function)
+                return await asyncio.get_running_loop().run_in_executor(self.executor, function)
         finally:
             self._free_slot_count += 1

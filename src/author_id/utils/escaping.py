@@ -1,8 +1,6 @@
 """Escape untrusted text for terminal output."""
 
-import io
 import re
-import sys
 
 # Control characters, bidirectional overrides and surrogates.
 _UNSAFE_CHARACTER = re.compile(
@@ -12,9 +10,3 @@ _UNSAFE_CHARACTER = re.compile(
 
 def escape_control_characters(text: str) -> str:
     return _UNSAFE_CHARACTER.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def escape_unencodable_output() -> None:
-    """Make standard output escape the characters that its encoding lacks, instead of raising."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")

@@ -35,24 +35,23 @@ def is_remote(resolved_location: str) -> bool:
     return "://" in resolved_location
 
 
-def get_filesystem(location: object, base: Path | None = None) -> tuple[Any, str]:
+def get_filesystem(location: object) -> tuple[Any, str]:
     """Return the fsspec file system of `location` and the path within it."""
     # Imported here to shorten the start-up of prediction with a local model.
     import fsspec
 
-    resolved = resolve_location(location, base)
+    resolved = resolve_location(location)
     if not is_remote(resolved):
         # fsspec.url_to_fs would split a file name at `::`.
         return fsspec.filesystem("file"), resolved
     try:
         with translate_remote_errors():
-            filesystem, path = fsspec.url_to_fs(resolved)
+            return fsspec.url_to_fs(resolved)
     except OSError as error:
         raise UserError(
             f"{redact_location(resolved)} cannot be opened ({error.strerror}); check the URL, and "
             "install the fsspec backend of its protocol with pip."
         ) from None
-    return filesystem, path
 
 
 def open_remote(filesystem: Any, path: str) -> BinaryIO:

@@ -39,9 +39,6 @@ SUFFIXES: dict[OutputKind, tuple[str, ...]] = {
     "model": (".zip",),
     "vectors": (".vec", ".bin"),
 }
-_COMPRESSIBLE_SUFFIXES = frozenset(
-    {".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".html", ".htm", ".json"}
-)
 # Any other suffix, such as `.out` or `.2024`, names no format and gets the default one.
 _FORMAT_SUFFIXES = frozenset(
     ".7z .arrow .avro .db .doc .docx .dta .feather .h5 .hdf5 .lz4 .md .npy .npz .ods .orc .pdf "  # noqa: SIM905
@@ -67,7 +64,7 @@ class OutputFormat:
             suffix = SUFFIXES[kind][0]
         if suffix not in SUFFIXES[kind]:
             problem = f"the format {suffix} is not supported; use {', '.join(SUFFIXES[kind])}"
-        elif compression_suffix and suffix not in _COMPRESSIBLE_SUFFIXES:
+        elif compression_suffix and (suffix in _BINARY_WRITERS or kind in ("model", "vectors")):
             problem = f"compression is not supported for {suffix}; remove {compression_suffix}"
         else:
             return cls(suffix, compression_suffix)

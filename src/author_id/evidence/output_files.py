@@ -1,20 +1,18 @@
-"""Explanations as one HTML page."""
+"""The output files of `explain`. A text without a rolling attribution has no rows in a table."""
 
-from typing import TYPE_CHECKING
+from dataclasses import asdict, fields
 
 import numpy as np
+import pandas as pd
 
 from author_id.evidence.explanation import Explanation
-from author_id.evidence.rolling import RollingAttribution
+from author_id.evidence.rolling import AttributedSpan, RollingAttribution
 from author_id.report import drawing
-from author_id.report.charts import INK_COLOUR, Chart
+from author_id.report.charts import INK_COLOUR, Axes, Chart
 from author_id.report.rendering import render_template
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
-
-def render_explanations(explanations: list[Explanation], is_truncated: bool = False) -> str:
+def render_explanations(explanations: list[Explanation], is_truncated: bool) -> str:
     """Return one HTML page with `explanations`; `is_truncated` says that the input has more."""
     values = {"explanations": explanations, "is_truncated": is_truncated}
     return render_template("explanation.html", build_rolling_chart=build_rolling_chart, **values)
@@ -37,3 +35,24 @@ def build_rolling_chart(rolling: RollingAttribution) -> Chart:
         drawing.add_legend(axes, lines, names)
 
     return Chart("Probability of each label along the text", draw, 1070, 280)
+
+
+def build_series_table(explanations: list[Explanation]) -> pd.DataFrame:
+    """Return a row for each window, with its position and probabilities."""
+    tables = [
+        pd.DataFrame({"id": explanation.document, **explanation.rolling.windows})
+        for explanation in explanations
+        if explanation.rolling
+    ]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["id"])
+
+
+def build_span_table(explanations: list[Explanation]) -> pd.DataFrame:
+    """Return a row for each span by one author."""
+    rows = [
+        {"id": explanation.document, **asdict(span)}
+        for explanation in explanations
+        if explanation.rolling
+        for span in explanation.rolling.spans
+    ]
+    return pd.DataFrame(rows, columns=["id", *(field.name for field in fields(AttributedSpan))])

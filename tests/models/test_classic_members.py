@@ -14,7 +14,7 @@ from xgboost import XGBClassifier
 
 from author_id.errors import UserError
 from author_id.models.boosting import BoostedTrees
-from author_id.models.inner_folds import make_inner_splits
+from author_id.models.inner_validation import make_inner_splits
 from author_id.models.kernel_svm import KernelSvm
 from author_id.models.logistic import LeadingLogistic, WideLogistic
 from author_id.models.mlp import Mlp

@@ -1,4 +1,4 @@
-from author_id.models.early_stopping import EarlyStopping
+from author_id.models.inner_validation import EarlyStopping
 
 
 def test_improvement_resets_patience_and_tie_does_not():

@@ -71,8 +71,10 @@ def decide_labels(
     is_short = total_lengths < _SHORT_TEXT_LENGTH
     reasons = np.full(len(probabilities), "", object)
     reasons[is_short & (top_probabilities < _MIN_SHORT_TEXT_PROBABILITY)] = TOO_SHORT
-    is_foreign = open_set.predict_in_domain(scores, lengths) < _MAX_FOREIGN_IN_DOMAIN
-    is_foreign &= ~is_short[predictions.document_indices]
+    is_foreign = np.zeros(len(passages), bool)
+    if isinstance(open_set, OpenSet):  # Format 1 has no domain detector.
+        is_foreign = open_set.domain_.predict_in_domain(scores, lengths) < _MAX_FOREIGN_IN_DOMAIN
+        is_foreign &= ~is_short[predictions.document_indices]
     is_foreign[ensemble.find_unreadable_rows(passages)] = True
     reasons[predictions.average_passages(is_foreign) > 0.5] = ANOTHER_LANGUAGE
     reasons[total_lengths == 0], label_indices[total_lengths == 0] = EMPTY, NO_LABEL_INDEX

@@ -109,12 +109,6 @@ class OpenSet(Component):
                 "again."
             )
 
-    def predict_in_domain(
-        self, scores: Mapping[str, np.ndarray], lengths: np.ndarray
-    ) -> np.ndarray:
-        """Return the probability that each passage is text of the training kind."""
-        return self.domain_.predict_in_domain(scores, lengths)
-
     def predict_unknown(
         self,
         predictions: Predictions,
@@ -128,7 +122,7 @@ class OpenSet(Component):
         that lowers the top label's confidence to its prior.
         """
         lengths = get_passage_lengths(passages)
-        in_domain = predictions.average_passages(self.predict_in_domain(scores, lengths))
+        in_domain = predictions.average_passages(self.domain_.predict_in_domain(scores, lengths))
         if self.is_exhaustive_ and not allow_unknown:
             probabilities = predictions.probabilities
             top_priors = self.prior_[probabilities.argmax(axis=1)]

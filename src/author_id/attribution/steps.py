@@ -17,11 +17,11 @@ from author_id.attribution.training import (
     score_member,
 )
 from author_id.errors import UserError
-from author_id.graph.dataset_names import TEST, get_input_datasets
+from author_id.graph.dataset_names import TEST
 from author_id.graph.plan import Plan
 from author_id.graph.specs import ComponentSpec
 from author_id.graph.step import Step
-from author_id.graph.transformers import build_apply_step
+from author_id.graph.transformers import build_apply_step, get_apply_inputs
 from author_id.utils.parallel import limit_blas_threads
 
 
@@ -36,11 +36,7 @@ def build_prediction_steps(plan: Plan) -> list[Step]:
 
 def build_score_step(plan: Plan, name: str) -> Step:
     """Return the step that scores the test passages with the fitted model `name`."""
-    inputs = {
-        "spec": f"params:models.{name}",
-        "fitted": f"{name}.model",
-        **get_input_datasets(plan, name, TEST),
-    }
+    inputs = get_apply_inputs(plan, name)
     return Step(score_member, inputs, f"{name}.scores_test", "score", namespace=name)
 
 

@@ -43,12 +43,6 @@ class ThresholdOpenSet(Component):
                 "use open-set prediction."
             )
 
-    def predict_in_domain(
-        self, scores: Mapping[str, np.ndarray], lengths: np.ndarray
-    ) -> np.ndarray:
-        """Return 1 for each passage, because format 1 has no domain detector."""
-        return np.ones(len(lengths))
-
     def predict_unknown(
         self,
         predictions: Predictions,

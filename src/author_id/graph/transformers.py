@@ -37,19 +37,20 @@ def get_fit_inputs(plan: Plan, name: str) -> dict[str, str]:
     }
 
 
+def get_apply_inputs(plan: Plan, name: str) -> dict[str, str]:
+    """Return the datasets that applying the fitted component `name` to test rows reads."""
+    return {
+        "spec": get_spec_dataset(plan, name),
+        "fitted": get_fitted_dataset(plan, name),
+        **get_input_datasets(plan, name, TEST),
+    }
+
+
 def build_apply_step(plan: Plan, name: str) -> Step:
     """Return the step that applies fitted transformer `name`, in a run and in a saved model."""
-    return Step(
-        function=apply_cleaner if name in plan.cleaners else apply_transformer,
-        inputs={
-            "spec": get_spec_dataset(plan, name),
-            "fitted": get_fitted_dataset(plan, name),
-            **get_input_datasets(plan, name, TEST),
-        },
-        outputs=get_output_dataset(plan, name, TEST),
-        name="apply",
-        namespace=name,
-    )
+    function = apply_cleaner if name in plan.cleaners else apply_transformer
+    output = get_output_dataset(plan, name, TEST)
+    return Step(function, get_apply_inputs(plan, name), output, "apply", namespace=name)
 
 
 def validate_transformer_specs(plan: Plan) -> None:

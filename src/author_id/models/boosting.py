@@ -1,5 +1,6 @@
 """Gradient-boosted trees."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -7,14 +8,14 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy import sparse
 from scipy.special import softmax
 
-from author_id.models.logits import convert_logits_to_scores
-from author_id.models.member import Member
+from author_id.models.member import Member, convert_logits_to_scores
 from author_id.utils.array_checks import check_indices
 from author_id.utils.parallel import get_cpu_count
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
 
 
+@dataclass(repr=False, eq=False)
 class BoostedTrees(Member):
     """XGBoost's classifier, with its parameter names and defaults.
 
@@ -37,25 +38,14 @@ class BoostedTrees(Member):
         >>> BoostedTrees(n_estimators=200, max_depth=4).fit(X, y).scores(X_test)
     """
 
-    def __init__(
-        self,
-        n_estimators: PositiveInt = 100,
-        max_depth: PositiveInt = 6,
-        learning_rate: PositiveFloat = 0.3,
-        subsample: Fraction = 1.0,
-        colsample_bytree: Fraction = 1.0,
-        min_child_weight: NonNegativeFloat = 1.0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.learning_rate = learning_rate
-        self.subsample = subsample
-        self.colsample_bytree = colsample_bytree
-        self.min_child_weight = min_child_weight
+    n_estimators: PositiveInt = 100
+    max_depth: PositiveInt = 6
+    learning_rate: PositiveFloat = 0.3
+    subsample: Fraction = 1.0
+    colsample_bytree: Fraction = 1.0
+    min_child_weight: NonNegativeFloat = 1.0
 
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
+    gives_probabilities = True
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         from xgboost import XGBClassifier

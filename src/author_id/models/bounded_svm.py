@@ -25,15 +25,13 @@ class BoundedSVM(LinearSVM):
         max_log_odds: The most that one passage can change the log odds of two labels.
     """
 
+    is_offset = True
+
     def __init__(
         self, C: float = 0.5, epochs: int = 3, seed: int = 0, max_log_odds: PositiveFloat = 1.5
     ) -> None:
         super().__init__(C, epochs, seed)
         self.max_log_odds = max_log_odds
-
-    @property
-    def is_offset(self) -> bool:
-        return True
 
     def find_skip_reason(self, X: Any, y: np.ndarray) -> str | None:
         if np.isfinite(compute_moments(X)[1]).any():

@@ -1,7 +1,8 @@
 """Kernel ridge regression on the style vectors of document-sized samples."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,11 @@ from scipy import sparse
 from author_id.features.ngram_matrix import NGramMatrix
 from author_id.features.ngrams import NGrams
 from author_id.features.style_vectors import Fraction, StyleVectors
-from author_id.models.member import Member, encode_centred_one_hot, restore_row_order, take_rows
+from author_id.models.member import (
+    RidgeMember,
+    encode_centred_one_hot,
+    take_rows,
+)
 from author_id.models.sparse_matmul import multiply_rows
 from author_id.utils.array_checks import check_array, check_state
 from author_id.utils.parallel import split_row_ranges, stream_in_threads
@@ -25,7 +30,8 @@ _MAX_SELECTION_ROWS = 3000
 _BATCH_TOKENS = 200_000
 
 
-class DocumentKernel(Member):
+@dataclass(repr=False, eq=False)
+class DocumentKernel(RidgeMember):
     """Ridge regression with the mean cosine kernel of several views, trained on documents.
 
     Frequent n-grams in z-scores still identify an author when the topic changes, but they are
@@ -41,21 +47,12 @@ class DocumentKernel(Member):
         max_samples: Above this count, samples grow and may span documents of one label and fold.
     """
 
-    def __init__(
-        self,
-        orders: Sequence[Sequence[int]] = ((1, 4), (1, 2)),
-        min_share: Fraction = 0.01,
-        max_features: PositiveInt = 20_000,
-        alpha: PositiveFloat = 0.03,
-        sample_length: PositiveInt = 4500,
-        max_samples: PositiveInt = 1200,
-    ) -> None:
-        self.orders = orders
-        self.min_share = min_share
-        self.max_features = max_features
-        self.alpha = alpha
-        self.sample_length = sample_length
-        self.max_samples = max_samples
+    orders: Sequence[Sequence[int]] = ((1, 4), (1, 2))
+    min_share: Fraction = 0.01
+    max_features: PositiveInt = 20_000
+    alpha: PositiveFloat = 0.03
+    sample_length: PositiveInt = 4500
+    max_samples: PositiveInt = 1200
 
     def compute_strength(self, X: Views) -> float:
         quartile = np.quantile(_get_lengths(X), 0.25)
@@ -67,16 +64,6 @@ class DocumentKernel(Member):
                 f"over a quarter of the passages have fewer than {_MIN_PASSAGE_LENGTH} characters"
             )
         return None
-
-    def fit(self, X: Views, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        self._fit(X, y, np.zeros(len(y), np.int64), groups, held_out_folds=[])
-        return self
-
-    def fit_cross_scores(
-        self, X: Views, y: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None
-    ) -> np.ndarray:
-        fold_scores = self._fit(X, y, folds, groups, np.unique(folds).tolist())
-        return restore_row_order(fold_scores, folds)[:, :, None]
 
     def scores(self, X: Views) -> np.ndarray:
         rows = np.arange(len(_get_lengths(X)))
@@ -91,15 +78,8 @@ class DocumentKernel(Member):
     def validate_input(self, X: Views) -> None:
         self.matrix_.validate_input(X)
 
-    def _fit(
-        self,
-        X: Views,
-        y: np.ndarray,
-        folds: np.ndarray,
-        groups: np.ndarray | None,
-        held_out_folds: list[int],
-    ) -> list[np.ndarray]:
-        """Fit on all rows, and return the out-of-fold scores of each of `held_out_folds`."""
+    def _fit(self, X: Any, y: np.ndarray, groups: Any, fold_masks: np.ndarray) -> list[np.ndarray]:
+        folds = np.arange(len(fold_masks)) @ fold_masks
         style = StyleVectors(self.orders, self.min_share, self.max_features)
         selection_rows = np.random.default_rng(0).permutation(len(y))[:_MAX_SELECTION_ROWS]
         self.matrix_ = style.fit_matrix(take_rows(X, selection_rows))
@@ -119,8 +99,8 @@ class DocumentKernel(Member):
 
         self.weights_, self.bias_ = solve(np.ones(len(vectors), bool))
         return [
-            self._score_rows(X, np.flatnonzero(folds == fold), *solve(folds[first_rows] != fold))
-            for fold in held_out_folds
+            self._score_rows(X, np.flatnonzero(mask), *solve(~mask[first_rows]))
+            for mask in fold_masks
         ]
 
     def _map_batches[Result](

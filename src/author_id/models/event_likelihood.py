@@ -36,35 +36,20 @@ def iter_event_sums(
     previous_positions = np.arange(len(ids)) - 1
     previous_positions[offsets[:-1][lengths > 0]] = -1
     contexts = suffixes.take(previous_positions, axis=0)
+    batch_size = max(_BATCH_VALUE_COUNT // label_count, 1)
     for order in orders:
         positions, event_offsets = _sort_events(suffixes[:-1, 1], contexts[:, 1:order])
         first_positions, rows = positions[event_offsets[:-1]], token_rows[positions]
         sums = np.zeros((row_count, 2, label_count), np.float32)
-        for start, probabilities in _iter_probabilities(
-            contexts.take(first_positions, axis=0)[:, :order].copy(),
-            suffixes.take(first_positions, axis=0)[:, 1 : order + 1].copy(),
-            cells,
-            np.full((order + 1, label_count), 1 / token_count, np.float32),
-        ):
-            _add_events(probabilities, np.log(probabilities), event_offsets[start:], rows, sums)
+        event_contexts = contexts.take(first_positions, axis=0)[:, :order].copy()
+        event_ngrams = suffixes.take(first_positions, axis=0)[:, 1 : order + 1].copy()
+        by_length = np.full((order + 1, label_count), 1 / token_count, np.float32)
+        for start in range(0, len(first_positions), batch_size):
+            event_count = min(batch_size, len(first_positions) - start)
+            values = np.empty((event_count, label_count), np.float32)
+            interpolate_events(event_contexts, event_ngrams, start, *cells, by_length, values)
+            _add_events(values, np.log(values), event_offsets[start:], rows, sums)
         yield sums
-
-
-def _iter_probabilities(
-    context_suffixes: np.ndarray,
-    ngram_suffixes: np.ndarray,
-    cells: tuple[np.ndarray, np.ndarray, np.ndarray],
-    by_length: np.ndarray,
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield each batch's first event index, and its probabilities of shape (events, labels)."""
-    event_count, label_count = len(context_suffixes), by_length.shape[1]
-    batch_size = max(_BATCH_VALUE_COUNT // label_count, 1)
-    for start in range(0, event_count, batch_size):
-        probabilities = np.empty((min(batch_size, event_count - start), label_count), np.float32)
-        interpolate_events(
-            context_suffixes, ngram_suffixes, start, *cells, by_length, probabilities
-        )
-        yield start, probabilities
 
 
 def _sort_events(tokens: np.ndarray, contexts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Kernel ridge regression on the SVD components of character unigrams and bigrams."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
@@ -8,7 +9,7 @@ from pydantic import PositiveFloat, PositiveInt
 from author_id.features.ngram_matrix import NGramMatrix
 from author_id.features.ngrams import NGrams
 from author_id.features.svd import Svd
-from author_id.models.member import Member, encode_centred_one_hot, restore_row_order
+from author_id.models.member import RidgeMember, encode_centred_one_hot
 from author_id.utils.array_checks import check_floats, check_state
 from author_id.utils.arrays import normalise_rows
 from author_id.utils.parallel import limit_blas_threads
@@ -17,7 +18,8 @@ from author_id.utils.parallel import limit_blas_threads
 _JITTER = 1e-4
 
 
-class KernelRidge(Member):
+@dataclass(repr=False, eq=False)
+class KernelRidge(RidgeMember):
     """Ridge regression with a Gaussian kernel, which captures interactions between n-grams.
 
     The Nyström approximation makes time linear in the number of rows. The model builds its own
@@ -39,38 +41,24 @@ class KernelRidge(Member):
         >>> KernelRidge(landmarks=500).fit(ngrams, y).scores(test_ngrams)
     """
 
-    def __init__(
-        self,
-        components: PositiveInt = 100,
-        landmarks: PositiveInt = 1000,
-        gamma: PositiveFloat = 1.0,
-        alpha: PositiveFloat = 3.0,
-    ) -> None:
-        self.components = components
-        self.landmarks = landmarks
-        self.gamma = gamma
-        self.alpha = alpha
+    components: PositiveInt = 100
+    landmarks: PositiveInt = 1000
+    gamma: PositiveFloat = 1.0
+    alpha: PositiveFloat = 3.0
 
     @limit_blas_threads()
-    def fit(self, X: NGrams, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+    def _fit(self, X: Any, y: np.ndarray, groups: Any, fold_masks: np.ndarray) -> list[np.ndarray]:
         kernel = self._fit_kernel(X)
-        self.weights_ = _solve_weights(self._build_system_matrix(kernel), kernel, y)
-        return self
-
-    @limit_blas_threads()
-    def fit_cross_scores(
-        self, X: NGrams, y: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None
-    ) -> np.ndarray:
-        kernel = self._fit_kernel(X)
-        system_matrix = self._build_system_matrix(kernel)
+        penalty = self._compute_kernel(self.landmarks_) + _JITTER * np.eye(len(self.landmarks_))
+        system_matrix = kernel.T @ kernel + self.alpha * penalty
         self.weights_ = _solve_weights(system_matrix, kernel, y)
         fold_scores = []
-        for is_validation in folds == np.unique(folds)[:, None]:
+        for is_validation in fold_masks:
             validation_kernel = kernel[is_validation]
             train_system = system_matrix - validation_kernel.T @ validation_kernel
             weights = _solve_weights(train_system, kernel[~is_validation], y[~is_validation])
             fold_scores.append(validation_kernel @ weights)
-        return restore_row_order(fold_scores, folds)[:, :, None].astype(np.float32)
+        return fold_scores
 
     def validate_state(self) -> None:
         column_count, component_count = self.svd_.directions_.shape
@@ -99,11 +87,6 @@ class KernelRidge(Member):
 
     def _compute_kernel(self, points: np.ndarray) -> np.ndarray:
         return np.exp(2 * self.gamma * (points @ self.landmarks_.T - 1))
-
-    def _build_system_matrix(self, kernel: np.ndarray) -> np.ndarray:
-        """Return the left-hand side of the normal equations, including the penalty."""
-        penalty = self._compute_kernel(self.landmarks_) + _JITTER * np.eye(len(self.landmarks_))
-        return kernel.T @ kernel + self.alpha * penalty
 
 
 def _solve_weights(system_matrix: np.ndarray, kernel: np.ndarray, y: np.ndarray) -> np.ndarray:

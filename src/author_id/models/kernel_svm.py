@@ -1,12 +1,13 @@
 """An RBF support vector machine with probabilities."""
 
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 from sklearn.svm import SVC
 
-from author_id.models.inner_folds import make_inner_splits_or_use_all_rows
+from author_id.models.inner_validation import make_inner_splits_or_use_all_rows
 from author_id.models.member import Member, centre_scores
 from author_id.models.stacker import Stacker
 from author_id.utils.array_checks import check_estimator_input, check_floats
@@ -17,6 +18,7 @@ _MAX_CALIBRATION_ROWS = 2000
 _FOLD_COUNT = 5
 
 
+@dataclass(repr=False, eq=False)
 class KernelSvm(Member):
     """An RBF support vector machine, fitted on all rows and calibrated on inner folds.
 
@@ -36,19 +38,11 @@ class KernelSvm(Member):
         >>> KernelSvm(C=3.0).fit(components, y).scores(test_components)
     """
 
-    def __init__(
-        self,
-        C: PositiveFloat = 1.0,
-        gamma: PositiveFloat | Literal["scale", "auto"] = "scale",
-        most_rows: PositiveInt = 20_000,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.most_rows = most_rows
+    C: PositiveFloat = 1.0
+    gamma: PositiveFloat | Literal["scale", "auto"] = "scale"
+    most_rows: PositiveInt = 20_000
 
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
+    gives_probabilities = True
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         splits = make_inner_splits_or_use_all_rows(y, groups, _FOLD_COUNT)

@@ -1,5 +1,6 @@
 """Logistic regression for high-dimensional counts, and for the leading columns of an SVD."""
 
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -7,8 +8,7 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from author_id.models.logits import convert_logits_to_scores
-from author_id.models.member import Member
+from author_id.models.member import Member, convert_logits_to_scores
 from author_id.utils.array_checks import check_floats, check_width
 
 
@@ -30,12 +30,10 @@ class WideLogistic(Member):
         >>> WideLogistic(C=1.0).fit(counts, y).scores(test_counts)
     """
 
+    gives_probabilities = True
+
     def __init__(self, C: PositiveFloat = 1.0) -> None:
         self.C = C
-
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         X = sparse.csr_array(X)
@@ -60,6 +58,7 @@ class WideLogistic(Member):
         return convert_logits_to_scores(X @ self.projection_ @ self.weights_ + self.bias_)
 
 
+@dataclass(repr=False, eq=False)
 class LeadingLogistic(Member):
     """Logistic regression on the first columns of `X`, so that a grid can vary their number.
 
@@ -76,19 +75,11 @@ class LeadingLogistic(Member):
         >>> LeadingLogistic(components=50, penalty="l1").fit(svd_components, y)
     """
 
-    def __init__(
-        self,
-        components: PositiveInt = 120,
-        C: PositiveFloat = 1.0,
-        penalty: Literal["l1", "l2"] = "l2",
-    ) -> None:
-        self.components = components
-        self.C = C
-        self.penalty = penalty
+    components: PositiveInt = 120
+    C: PositiveFloat = 1.0
+    penalty: Literal["l1", "l2"] = "l2"
 
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
+    gives_probabilities = True
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         l1_ratio = float(self.penalty == "l1")

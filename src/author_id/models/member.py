@@ -155,10 +155,35 @@ def centre_scores(values: np.ndarray) -> np.ndarray:
     return (values - values.mean(axis=1, keepdims=True))[:, :, None].astype(np.float32)
 
 
+def convert_logits_to_scores(logits: np.ndarray) -> np.ndarray:
+    """Return binary or multiclass `logits` as scores whose softmax is the model's prediction."""
+    if logits.ndim == 1 or logits.shape[1] == 1:
+        logits = np.column_stack([np.zeros(len(logits)), logits])
+    return centre_scores(logits)
+
+
 def encode_centred_one_hot(y: np.ndarray) -> np.ndarray:
     """Return one-hot `y` with centred columns, the target of a regression without intercept."""
     indicators = np.eye(y.max() + 1)[y]
     return indicators - indicators.mean(axis=0)
+
+
+class RidgeMember(Member):
+    """The base class of a ridge regression, whose folds share the kernel of the final fit."""
+
+    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        self._fit(X, y, groups, np.zeros((0, len(y)), bool))
+        return self
+
+    def fit_cross_scores(
+        self, X: Any, y: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None
+    ) -> np.ndarray:
+        fold_scores = self._fit(X, y, groups, folds == np.unique(folds)[:, None])
+        return restore_row_order(fold_scores, folds)[:, :, None].astype(np.float32)
+
+    def _fit(self, X: Any, y: np.ndarray, groups: Any, fold_masks: np.ndarray) -> list[np.ndarray]:
+        """Fit on all rows, and return the out-of-fold scores of each row mask in `fold_masks`."""
+        raise NotImplementedError
 
 
 class MemberWrapper(Member):

@@ -1,16 +1,19 @@
 """scikit-learn's multi-layer perceptron, with early stopping on a group-aware validation split."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from sklearn.neural_network import MLPClassifier
 
-from author_id.models.early_stopping import EarlyStopping
-from author_id.models.inner_folds import make_inner_splits_or_use_all_rows
-from author_id.models.logits import compute_cross_entropy, convert_logits_to_scores
-from author_id.models.member import Member
+from author_id.models.inner_validation import (
+    EarlyStopping,
+    compute_cross_entropy,
+    make_inner_splits_or_use_all_rows,
+)
+from author_id.models.member import Member, convert_logits_to_scores
 from author_id.utils.array_checks import check_floats, check_width
 from author_id.utils.progress import track_progress
 
@@ -19,6 +22,7 @@ _FOLD_COUNT, _BATCH_SIZE = 10, 200
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
+@dataclass(repr=False, eq=False)
 class Mlp(Member):
     """A multi-layer perceptron with the weights of the epoch of minimum validation log loss.
 
@@ -39,23 +43,13 @@ class Mlp(Member):
         >>> Mlp(hidden=[256]).fit(components, y, groups).scores(test_components)
     """
 
-    def __init__(
-        self,
-        hidden: Sequence[PositiveInt] = (512, 512),
-        alpha: NonNegativeFloat = 1e-4,
-        learning_rate: PositiveFloat = 1e-3,
-        patience: PositiveInt = 3,
-        max_epochs: PositiveInt = 200,
-    ) -> None:
-        self.hidden = hidden
-        self.alpha = alpha
-        self.learning_rate = learning_rate
-        self.patience = patience
-        self.max_epochs = max_epochs
+    hidden: Sequence[PositiveInt] = (512, 512)
+    alpha: NonNegativeFloat = 1e-4
+    learning_rate: PositiveFloat = 1e-3
+    patience: PositiveInt = 3
+    max_epochs: PositiveInt = 200
 
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
+    gives_probabilities = True
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         train_rows, held_out = make_inner_splits_or_use_all_rows(y, groups, _FOLD_COUNT)[0]

@@ -26,12 +26,10 @@ class MultinomialBayes(Member):
         >>> MultinomialBayes(alpha=0.1).fit(counts, y).scores(test_counts)
     """
 
+    gives_probabilities = True
+
     def __init__(self, alpha: PositiveFloat = 1.0) -> None:
         self.alpha = alpha
-
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         X = sparse.csr_array(X)

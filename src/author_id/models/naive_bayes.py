@@ -41,13 +41,11 @@ class NaiveBayes(Member):
         >>> NaiveBayes(alpha=0.1, min_df=2).fit_cross_scores(counts, y, folds)
     """
 
+    channel_count = CHANNEL_COUNT
+
     def __init__(self, alpha: float = 0.1, min_df: int = 1) -> None:
         self.alpha = alpha
         self.min_df = min_df
-
-    @property
-    def channel_count(self) -> int:
-        return CHANNEL_COUNT
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self._fit_counts(convert_to_csr(X), y, np.zeros(len(y), np.int64))

@@ -1,24 +1,18 @@
 """Ridge regression on z-scores of frequent features, for small corpora."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from author_id.features.z_scores import compute_moments, compute_z_scores, find_common_columns
-from author_id.models.member import (
-    Member,
-    convert_to_csr,
-    encode_centred_one_hot,
-    restore_row_order,
-)
+from author_id.models.member import RidgeMember, convert_to_csr, encode_centred_one_hot
 from author_id.utils.array_checks import check_array, check_floats, check_indices
 from author_id.utils.parallel import limit_blas_threads
 
 _MIN_DOCUMENT_FREQUENCY = 3
 
 
-class CommonRidge(Member):
+class CommonRidge(RidgeMember):
     """Ridge regression on the z-scores of the columns that occur in many rows.
 
     Rare n-grams indicate the topic, and TF-IDF favours them; frequent ones identify the author
@@ -41,22 +35,6 @@ class CommonRidge(Member):
         self.min_row_fraction = min_row_fraction
         self.alpha = alpha
 
-    @limit_blas_threads()
-    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        self._fit(convert_to_csr(X), y)
-        return self
-
-    @limit_blas_threads()
-    def fit_cross_scores(
-        self, X: Any, y: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None
-    ) -> np.ndarray:
-        kernel = self._fit(convert_to_csr(X), y)
-        fold_scores = []
-        for is_train in folds != np.unique(folds)[:, None]:
-            dual_weights = self._solve_dual(kernel[np.ix_(is_train, is_train)], y[is_train])
-            fold_scores.append(kernel[np.ix_(~is_train, is_train)] @ dual_weights)
-        return restore_row_order(fold_scores, folds)[:, :, None].astype(np.float32)
-
     def validate_state(self) -> None:
         check_array(self.columns_, np.int64, (None,))
         check_floats(self.weights_, (len(self.columns_), None))
@@ -68,8 +46,9 @@ class CommonRidge(Member):
     def scores(self, X: Any) -> np.ndarray:
         return (convert_to_csr(X)[:, self.columns_] @ self.weights_ + self.bias_)[:, :, None]
 
-    def _fit(self, X: sparse.csr_array, y: np.ndarray) -> np.ndarray:
-        """Fit, and return the linear kernel matrix of the rows, which the folds share."""
+    @limit_blas_threads()
+    def _fit(self, X: Any, y: np.ndarray, groups: Any, fold_masks: np.ndarray) -> list[np.ndarray]:
+        X = convert_to_csr(X)
         min_row_count = max(self.min_row_fraction * len(y), _MIN_DOCUMENT_FREQUENCY)
         self.columns_ = find_common_columns(X, min_row_count)
         mean, std = compute_moments(common := X[:, self.columns_])
@@ -78,7 +57,11 @@ class CommonRidge(Member):
         kernel = z_scores @ z_scores.T
         self.weights_ = z_scores.T @ self._solve_dual(kernel, y).astype(np.float32) / scale[:, None]
         self.bias_ = -mean @ self.weights_
-        return kernel
+        return [
+            kernel[np.ix_(~is_train, is_train)]
+            @ self._solve_dual(kernel[np.ix_(is_train, is_train)], y[is_train])
+            for is_train in ~fold_masks
+        ]
 
     def _solve_dual(self, kernel: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Return the dual weights of shape (rows, labels)."""

@@ -8,8 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from author_id.errors import UserError, format_error, format_names
-from author_id.models.inner_folds import Split, make_inner_splits
-from author_id.models.logits import compute_cross_entropy
+from author_id.models.inner_validation import Split, compute_cross_entropy, make_inner_splits
 from author_id.models.member import Classifier, Member, MemberWrapper, fit_on_rows, take_rows
 from author_id.models.stacker import Stacker
 from author_id.utils.progress import track_progress

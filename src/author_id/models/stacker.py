@@ -65,10 +65,8 @@ class Stacker(Component):
         self.channel_scale_ = X.channel_scale
         objective = StackerObjective(X, row_weights)
         fitted = objective.minimise(Penalties(self.ridge, negative_ridge, label_ridge))
-        self.weights_, self.bias_ = (
-            (fitted.shared + fitted.per_label) / objective.scale,
-            fitted.bias,
-        )
+        self.weights_ = (fitted.shared + fitted.per_label) / objective.scale
+        self.bias_ = fitted.bias
         # If the true weights are all small, the fitted ones are mostly noise.
         variance = X.compute_logit_variance(self.weights_)
         if fraction := np.interp(variance, _WEAK_LOGIT_VARIANCES, (1, 0)):

@@ -1,8 +1,7 @@
 """Network inputs built from feature sets, and their division into batches."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -16,21 +15,17 @@ _MAX_SCORING_TOKENS, _MAX_SCORING_ROWS = 2048, 512
 
 
 class Inputs(Protocol):
-    @property
-    def lengths(self) -> np.ndarray:
-        """The token count of each row, or ones for fixed-size rows."""
+    lengths: np.ndarray
+    """The token count of each row, or ones for fixed-size rows."""
 
     def get_batch(self, rows: np.ndarray, max_length: int | None) -> tuple[np.ndarray, ...]:
         """Return the network's arguments for `rows`, truncated to `max_length` tokens."""
 
 
-@dataclass(frozen=True)
 class MatrixInputs:
-    matrix: Any
-
-    @property
-    def lengths(self) -> np.ndarray:
-        return np.ones(self.matrix.shape[0], int)
+    def __init__(self, matrix: Any) -> None:
+        self.matrix = matrix
+        self.lengths = np.ones(matrix.shape[0], int)
 
     def get_batch(self, rows: np.ndarray, max_length: int | None) -> tuple[np.ndarray, ...]:
         values = self.matrix[rows]
@@ -54,21 +49,14 @@ class TokenInputs:
         return self.embedding_index_by_id[ids], self.tokens.vectors[ids]
 
 
-@dataclass(frozen=True)
 class SubwordInputs:
     """Right-padded ids from a pretrained tokenizer. An empty row becomes the id 0."""
 
-    ids: np.ndarray
-    offsets: np.ndarray
-
-    @classmethod
-    def from_rows(cls, rows: Iterable[np.ndarray]) -> Self:
+    def __init__(self, rows: Iterable[np.ndarray]) -> None:
         rows = list(rows)
-        return cls(np.concatenate([np.zeros(0, np.int32), *rows]), np.cumsum([0, *map(len, rows)]))
-
-    @property
-    def lengths(self) -> np.ndarray:
-        return np.maximum(np.diff(self.offsets), 1)
+        self.ids = np.concatenate([np.zeros(0, np.int32), *rows])
+        self.offsets = np.cumsum([0, *map(len, rows)])
+        self.lengths = np.maximum(np.diff(self.offsets), 1)
 
     def get_batch(self, rows: np.ndarray, max_length: int | None) -> tuple[np.ndarray, ...]:
         """Return the ids and the attention mask."""

@@ -1,10 +1,9 @@
 """PyTorch's runtime settings: device, precision, seed and thread count."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
 import torch
 
 from author_id.utils.parallel import get_cpu_count
@@ -17,10 +16,6 @@ def get_device(allow_mps: bool = True) -> torch.device:
     if torch.cuda.is_available():
         return torch.device("cuda")
     return torch.device("mps" if allow_mps and torch.mps.is_available() else "cpu")
-
-
-def convert_to_tensors(arrays: Iterable[np.ndarray], device: torch.device) -> list[torch.Tensor]:
-    return [torch.as_tensor(array, device=device) for array in arrays]
 
 
 def get_compute_dtype() -> torch.dtype:

@@ -13,11 +13,10 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LambdaLR
 
 from author_id.errors import UserError
-from author_id.models.early_stopping import EarlyStopping
-from author_id.models.inner_folds import make_inner_splits
+from author_id.models.inner_validation import EarlyStopping, make_inner_splits
 from author_id.models.member import Member
 from author_id.models.neural.batches import Inputs, make_scoring_batches, make_training_batches
-from author_id.models.neural.runtime import convert_to_tensors, get_device, isolate_torch_state
+from author_id.models.neural.runtime import get_device, isolate_torch_state
 from author_id.utils.array_checks import check_array, check_state
 from author_id.utils.progress import track_progress
 
@@ -62,10 +61,8 @@ class Network(Member):
     _averages_weights: ClassVar[bool] = True
     # Token networks use sparse gradients, which MPS supports only in part.
     _supports_mps: ClassVar[bool] = False
-
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
+    gives_probabilities = True
+    _channel_count = 1
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self._clear_caches()
@@ -92,7 +89,8 @@ class Network(Member):
             for rows in track_progress(
                 self._make_scoring_batches(inputs.lengths), f"{self._display_name}, scoring"
             ):
-                batch = convert_to_tensors(inputs.get_batch(rows, None), self._device)
+                arrays = inputs.get_batch(rows, None)
+                batch = [torch.as_tensor(array, device=self._device) for array in arrays]
                 scores[rows] = self._score_batch(self._module, batch)
         return scores - scores.mean(axis=1, keepdims=True)
 
@@ -132,10 +130,6 @@ class Network(Member):
 
     def _convert_for_storage(self, weights: Tensor) -> np.ndarray:
         return weights.cpu().numpy().copy()
-
-    @property
-    def _channel_count(self) -> int:
-        return 1
 
     @property
     def _display_name(self) -> str:
@@ -198,7 +192,7 @@ class Network(Member):
                     scheduler.optimizer.zero_grad()
                     scheduler.step()
                 if averaged_module is not module and step % averaging_interval == 0:
-                    _update_moving_average(averaged_module, module, _AVERAGE_UPDATE_WEIGHT)
+                    _update_moving_average(averaged_module, module)
 
             if len(validation_indices):
                 loss = self._compute_mean_loss(averaged_module, inputs, y, validation_indices)
@@ -231,7 +225,7 @@ class Network(Member):
         max_length: int | None,
     ) -> Tensor:
         arrays = [*inputs.get_batch(rows, max_length), y[rows].astype(np.int64)]
-        *batch, labels = convert_to_tensors(arrays, self._device)
+        *batch, labels = (torch.as_tensor(array, device=self._device) for array in arrays)
         loss = self._compute_loss(module, batch, labels)
         if not loss.isfinite():
             raise UserError(
@@ -241,9 +235,8 @@ class Network(Member):
         return loss
 
 
-def _update_moving_average(average: nn.Module, current: nn.Module, update_weight: float) -> None:
-    for average_tensor, current_tensor in zip(
-        average.state_dict().values(), current.state_dict().values(), strict=True
-    ):
-        if average_tensor.is_floating_point():
-            average_tensor.lerp_(current_tensor, update_weight)
+def _update_moving_average(average: nn.Module, current: nn.Module) -> None:
+    current_tensors = current.state_dict()
+    for name, tensor in average.state_dict().items():
+        if tensor.is_floating_point():
+            tensor.lerp_(current_tensors[name], _AVERAGE_UPDATE_WEIGHT)

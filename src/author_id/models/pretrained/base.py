@@ -25,7 +25,6 @@ from author_id.models.neural.runtime import isolate_torch_state
 from author_id.models.neural.training import Network
 from author_id.models.pretrained.checkpoints import (
     build_empty_model,
-    build_tokenizer,
     check_checkpoint,
     find_model_directory,
     read_checkpoint,
@@ -84,10 +83,7 @@ class Pretrained(Network):
     _auto_class: ClassVar[Any]
     _model_types: ClassVar[tuple[str, ...]]
     _adds_special_tokens: ClassVar[bool]
-
-    @property
-    def is_slow_to_score(self) -> bool:
-        return True
+    is_slow_to_score = True
 
     @property
     def notes(self) -> list[str]:
@@ -183,7 +179,7 @@ class Pretrained(Network):
     def _prepare_inputs(self, X: pd.DataFrame) -> SubwordInputs:
         max_characters = self.max_tokens_ * _MAX_CHARACTERS_PER_TOKEN
         texts = [text[:max_characters] for text in get_texts(X, self.field)]
-        return SubwordInputs.from_rows(
+        return SubwordInputs(
             np.array(encoding.ids, np.int32)
             for start in range(0, len(texts), _TOKENIZER_BATCH_SIZE)
             for encoding in self._tokenizer.encode_batch_fast(
@@ -194,7 +190,12 @@ class Pretrained(Network):
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        return build_tokenizer(self.tokenizer_, self.max_tokens_)
+        tokenizer = Tokenizer.from_str(self.tokenizer_)
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(self.max_tokens_)
+        # A literal "<pad>" in a text is tokenized as ordinary text.
+        tokenizer.encode_special_tokens = True
+        return tokenizer
 
     def _create_optimizers(self, module: nn.Module) -> list[torch.optim.Optimizer]:
         trainable_parameters = [weights for weights in module.parameters() if weights.requires_grad]

@@ -54,10 +54,8 @@ class CausalModel(Pretrained):
     _auto_class: ClassVar[Any] = AutoModelForCausalLM
     _model_types = ("gpt2", "llama", "qwen2")
     _adds_special_tokens = False
-
-    @property
-    def gives_probabilities(self) -> bool:
-        return False
+    gives_probabilities = False
+    _channel_count = CHANNEL_COUNT
 
     def continue_fit(self, X: Any, y: np.ndarray) -> Self:
         self._set_seen_ids(X, self.seen_ids_)
@@ -100,10 +98,6 @@ class CausalModel(Pretrained):
         probabilities = torch.stack(label_log_probabilities, dim=1).exp().clamp(min=MIN_PROBABILITY)
         offsets = np.cumsum([0, *mask.sum(dim=1).tolist()])
         return compute_likelihood_channels(probabilities.cpu().numpy(), offsets)
-
-    @property
-    def _channel_count(self) -> int:
-        return CHANNEL_COUNT
 
 
 class _Adapter(nn.Module):

@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from huggingface_hub import is_offline_mode, try_to_load_from_cache
 from safetensors import SafetensorError
-from tokenizers import Tokenizer
 from transformers import AutoConfig, PreTrainedConfig, PreTrainedModel
 from transformers.utils import cached_file, logging
 
@@ -91,15 +90,6 @@ def read_size_limits(config: str, model_types: Collection[str]) -> tuple[int, in
     with _silence_transformers():
         parsed_config = _parse_config(config, model_types)
     return parsed_config.vocab_size, parsed_config.max_position_embeddings
-
-
-def build_tokenizer(definition: str, max_length: int) -> Tokenizer:
-    tokenizer = Tokenizer.from_str(definition)
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(max_length)
-    # A literal "<pad>" in a text is tokenized as ordinary text.
-    tokenizer.encode_special_tokens = True
-    return tokenizer
 
 
 def _has_all_weights(directory: Path) -> bool:

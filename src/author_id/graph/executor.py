@@ -44,20 +44,16 @@ class Executor:
         if progress_description:
             steps = track_progress(steps, progress_description)
         for step, released in zip(steps, self._released_after, strict=True):
-            values.update(_run_step(step, values, before_step))
+            arguments = {argument: values[dataset] for argument, dataset in step.inputs.items()}
+            if before_step:
+                before_step(step, arguments)
+            result = step.function(**arguments)
+            result = result if len(step.outputs) > 1 else [result]
+            values.update(zip(step.outputs, result, strict=True))
+            del arguments, result
             for dataset in released:
                 del values[dataset]
         return {dataset: values[dataset] for dataset in self.outputs}
-
-
-def _run_step(
-    step: Step, values: Mapping[str, Any], before_step: StepCallback | None
-) -> dict[str, Any]:
-    arguments = {argument: values[dataset] for argument, dataset in step.inputs.items()}
-    if before_step:
-        before_step(step, arguments)
-    result = step.function(**arguments)
-    return dict(zip(step.outputs, result if len(step.outputs) > 1 else [result], strict=True))
 
 
 def _sort_required_steps(

@@ -141,31 +141,23 @@ class NaiveBayes(Member):
         self, X: sparse.csr_array, rows: np.ndarray, weights: tuple, scores: np.ndarray
     ) -> None:
         """Set `scores[rows]`, in batches that bound the temporary arrays."""
+        cell_weights, zero_count_log_probability = weights
+        zero_count_scores = zero_count_log_probability - zero_count_log_probability.mean()
         for batch in np.array_split(rows, len(rows) * self.n_labels_ // _BATCH_VALUE_COUNT + 1):
-            scores[batch] = self._compute_channels(X, batch, *weights)
-
-    def _compute_channels(
-        self,
-        X: sparse.csr_array,
-        rows: np.ndarray,
-        weights: np.ndarray,
-        zero_count_log_probability: np.ndarray,
-    ) -> np.ndarray:
-        shape = len(rows), self.n_labels_, 2
-        if self._is_dense:
-            sums = multiply_rows(X, rows, weights).reshape(shape)
-        else:
-            sums = np.zeros(shape, np.float32)
-            cells = self.cell_offsets_, self.cell_labels_, weights
-            _sum_cells(X.indptr, X.indices, X.data, rows, *cells, sums)
-        # A feature's votes sum to 1, or to 0 if it is absent from the training rows, so this length
-        # excludes unseen features.
-        length = sums[..., _VOTE].sum(axis=1, keepdims=True)
-        total = sums[..., _LOG_RATIO] + length * (
-            zero_count_log_probability - zero_count_log_probability.mean()
-        )
-        total -= total.mean(axis=1, keepdims=True)
-        return convert_sums_to_channels(np.stack([total, sums[..., _VOTE]], axis=1), length[:, 0])
+            shape = len(batch), self.n_labels_, 2
+            if self._is_dense:
+                sums = multiply_rows(X, batch, cell_weights).reshape(shape)
+            else:
+                sums = np.zeros(shape, np.float32)
+                cells = self.cell_offsets_, self.cell_labels_, cell_weights
+                _sum_cells(X.indptr, X.indices, X.data, batch, *cells, sums)
+            # A feature's votes sum to 1, or to 0 if it is absent from the training rows, so this
+            # length excludes unseen features.
+            votes = sums[..., _VOTE]
+            length = votes.sum(axis=1, keepdims=True)
+            total = sums[..., _LOG_RATIO] + length * zero_count_scores
+            total -= total.mean(axis=1, keepdims=True)
+            scores[batch] = convert_sums_to_channels(np.stack([total, votes], axis=1), length[:, 0])
 
 
 @jit_compile

@@ -63,6 +63,7 @@ class Network(Member):
     _supports_mps: ClassVar[bool] = False
     gives_probabilities = True
     _channel_count = 1
+    _make_scoring_batches = staticmethod(make_scoring_batches)
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self._clear_caches()
@@ -124,9 +125,6 @@ class Network(Member):
     def _score_batch(self, module: nn.Module, batch: list[Tensor]) -> np.ndarray:
         """Return scores of shape (rows, labels, `_channel_count`)."""
         return module(*batch).unsqueeze(2).cpu().numpy()
-
-    def _make_scoring_batches(self, lengths: np.ndarray) -> list[np.ndarray]:
-        return make_scoring_batches(lengths)
 
     def _convert_for_storage(self, weights: Tensor) -> np.ndarray:
         return weights.cpu().numpy().copy()

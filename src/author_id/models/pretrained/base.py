@@ -27,8 +27,8 @@ from author_id.models.pretrained.checkpoints import (
     build_empty_model,
     check_checkpoint,
     find_model_directory,
+    parse_config,
     read_checkpoint,
-    read_size_limits,
 )
 from author_id.text.language import is_english
 from author_id.text.views import get_texts
@@ -84,6 +84,8 @@ class Pretrained(Network):
     _model_types: ClassVar[tuple[str, ...]]
     _adds_special_tokens: ClassVar[bool]
     is_slow_to_score = True
+    # In bfloat16, padding would change rounding enough to affect a row's scores.
+    _make_scoring_batches = staticmethod(make_unpadded_batches)
 
     @property
     def notes(self) -> list[str]:
@@ -130,7 +132,7 @@ class Pretrained(Network):
     def validate_state(self) -> None:
         check_state(self.weights_, "the network's weights")
         super().validate_state()
-        _, position_count = read_size_limits(self.config_, self._model_types)
+        position_count = parse_config(self.config_, self._model_types).max_position_embeddings
         check_state(0 < self.max_tokens_ < position_count, f"0 < max_tokens_ < {position_count}")
 
     def fit_cross_scores(
@@ -172,9 +174,8 @@ class Pretrained(Network):
         return model
 
     def _build_module(self) -> nn.Module:
-        return self._wrap_model(
-            build_empty_model(self.config_, self._auto_class, self._model_types)
-        )
+        config = parse_config(self.config_, self._model_types)
+        return self._wrap_model(build_empty_model(config, self._auto_class))
 
     def _prepare_inputs(self, X: pd.DataFrame) -> SubwordInputs:
         max_characters = self.max_tokens_ * _MAX_CHARACTERS_PER_TOKEN
@@ -238,10 +239,6 @@ class Pretrained(Network):
     def _get_learning_rate_factor(self, progress: float) -> float:
         factor = min(progress / _WARMUP_FRACTION, (1 - progress) / (1 - _WARMUP_FRACTION))
         return self._peak_factor * max(0.0, factor)
-
-    def _make_scoring_batches(self, lengths: np.ndarray) -> list[np.ndarray]:
-        # In bfloat16, padding would change rounding enough to affect a row's scores.
-        return make_unpadded_batches(lengths)
 
     def _convert_for_storage(self, weights: Tensor) -> np.ndarray:
         # float16 halves the size, and is more precise than the bfloat16 used in computation.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from author_id.models.likelihood import CHANNEL_COUNT, compute_likelihood_channe
 from author_id.models.member import MIN_PROBABILITY
 from author_id.models.neural.runtime import enable_autocast, get_compute_dtype
 from author_id.models.pretrained.base import Pretrained
-from author_id.models.pretrained.checkpoints import read_size_limits
+from author_id.models.pretrained.checkpoints import parse_config
 from author_id.utils.array_checks import check_indices, check_state
 
 # Larger arrays are mapped anew from the operating system, which costs more than the arithmetic.
@@ -64,9 +65,8 @@ class CausalModel(Pretrained):
     def validate_state(self) -> None:
         super().validate_state()
         ids = self.seen_ids_
-        shape = (self.seen_id_count_,)
-        vocabulary_size, _ = read_size_limits(self.config_, self._model_types)
-        check_indices(ids, np.int64, shape, vocabulary_size)
+        vocabulary_size = parse_config(self.config_, self._model_types).vocab_size
+        check_indices(ids, np.int64, (self.seen_id_count_,), vocabulary_size)
         check_state(len(ids) and ids[0] == 0 and (np.diff(ids) > 0).all(), "ids ascending from 0")
 
     def find_skip_reason(self, X: Any, y: np.ndarray) -> str | None:
@@ -161,16 +161,8 @@ class _LabelledModel(nn.Module):
         ids = ids[mask]
         seen_indices = torch.searchsorted(self.seen_ids, ids).clamp(max=len(self.seen_ids) - 1)
         chunk_size = max(1, _MAX_LOGITS_PER_CHUNK // len(self.seen_ids))
-        log_probabilities = torch.cat(
-            [
-                *map(
-                    self._compute_seen_log_probabilities,
-                    states.split(chunk_size),
-                    seen_indices.split(chunk_size),
-                    strict=True,
-                )
-            ]
-        )
+        chunks = zip(states.split(chunk_size), seen_indices.split(chunk_size), strict=True)
+        log_probabilities = torch.cat([*starmap(self._compute_seen_log_probabilities, chunks)])
 
         # An unseen token's log-odds follow from its logit margin over any one seen token.
         reference_ids = self.seen_ids[seen_indices]

@@ -21,6 +21,20 @@ _WEIGHTS_FILE = "model.safetensors"
 _LOAD_OPTIONS = {"trust_remote_code": False, "attn_implementation": "eager", "dtype": torch.float32}
 
 
+@contextmanager
+def _silence_transformers() -> Iterator[None]:
+    """Suppress warnings about unused heads, and progress bars that would overlap ours."""
+    verbosity, has_progress_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if has_progress_bars:
+            logging.enable_progress_bar()
+
+
 def read_checkpoint(
     name: str, parameter_name: str, auto_class: Any, model_types: Collection[str]
 ) -> tuple[PreTrainedModel, str, str, str | None]:
@@ -39,7 +53,7 @@ def read_checkpoint(
             # With "main", a repository without safetensors is sent to a remote conversion service,
             # which opens a pull request. A commit hash prevents that.
             revision=revision,
-            config=_parse_config(config, model_types),
+            config=parse_config(config, model_types),
             use_safetensors=True,
             output_loading_info=True,
             **_LOAD_OPTIONS,
@@ -58,7 +72,7 @@ def read_checkpoint(
 def check_checkpoint(name: str, parameter_name: str, model_types: Collection[str]) -> None:
     """Raise `UserError` for an unavailable or unsupported model, without downloading weights."""
     with _open_checkpoint(name, parameter_name) as source:
-        _parse_config(_read_json_text(source, "config.json"), model_types)
+        parse_config(_read_json_text(source, "config.json"), model_types)
         if Path(source).is_dir() or is_offline_mode():
             _read_json_text(source, "tokenizer.json")
             if not _has_all_weights(Path(source)):
@@ -78,18 +92,9 @@ def find_model_directory(name: str) -> Path | None:
     return None
 
 
-def build_empty_model(
-    config: str, auto_class: Any, model_types: Collection[str]
-) -> PreTrainedModel:
-    with _silence_transformers():
-        return auto_class.from_config(_parse_config(config, model_types), **_LOAD_OPTIONS)
-
-
-def read_size_limits(config: str, model_types: Collection[str]) -> tuple[int, int]:
-    """Return the vocabulary size and the number of positions in the JSON `config`."""
-    with _silence_transformers():
-        parsed_config = _parse_config(config, model_types)
-    return parsed_config.vocab_size, parsed_config.max_position_embeddings
+@_silence_transformers()
+def build_empty_model(config: PreTrainedConfig, auto_class: Any) -> PreTrainedModel:
+    return auto_class.from_config(config, **_LOAD_OPTIONS)
 
 
 def _has_all_weights(directory: Path) -> bool:
@@ -117,7 +122,8 @@ def _read_json_text(source: str, file: str, revision: str | None = None) -> str:
     return text
 
 
-def _parse_config(config: str, model_types: Collection[str]) -> PreTrainedConfig:
+@_silence_transformers()
+def parse_config(config: str, model_types: Collection[str]) -> PreTrainedConfig:
     settings = {
         # The same activation function, as one fused operation instead of eight.
         key: "gelu_pytorch_tanh" if value == "gelu_new" else value
@@ -158,17 +164,3 @@ def _format_load_error(name: str, parameter_name: str, directory: Path | None) -
         f"could not be downloaded as safetensors; check the name and the connection, or copy its "
         f"{files} into a directory and set `{parameter_name}` to that directory."
     )
-
-
-@contextmanager
-def _silence_transformers() -> Iterator[None]:
-    """Suppress warnings about unused heads, and progress bars that would overlap ours."""
-    verbosity, has_progress_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if has_progress_bars:
-            logging.enable_progress_bar()

@@ -50,7 +50,7 @@ def test_out_of_fold_scores_ignore_the_labels_of_their_fold(views, max_samples):
 
 def test_member_is_skipped_for_short_texts(views):
     assert DocumentKernel().find_skip_reason(views, Y) is None
-    assert "400 characters" in DocumentKernel().find_skip_reason(index_views(["a b"] * 4), Y[:4])
+    assert "350 characters" in DocumentKernel().find_skip_reason(index_views(["a b"] * 4), Y[:4])
 
 
 def test_validate_state_rejects_truncated_weights(views):

@@ -44,7 +44,7 @@ def build_steps(plan: Plan) -> list[Step]:
     return [
         Step(get_reference_texts, [_REFERENCE], "texts"),
         *rename_datasets(
-            clean.pipeline.build_cleaner_steps(plan),
+            clean.build_cleaner_steps(plan),
             {"documents_train": "texts", "passages_train": "cleaned"},
         ),
         Step(prepare_reference, [_REFERENCE, "cleaned"], "reference"),
@@ -53,8 +53,8 @@ def build_steps(plan: Plan) -> list[Step]:
         Step(build_trials, ["reference"], ["samples", "trials"]),
         *rename_datasets(
             [
-                *tokenize.pipeline.build_steps(plan, with_test=True),
-                *featurize.pipeline.build_steps(plan, with_test=True),
+                *tokenize.build_steps(plan, with_test=True),
+                *featurize.build_steps(plan, with_test=True),
                 *(_build_method_step(plan, name) for name in plan.models),
             ],
             {"passages_train": "cohort", "passages_test": "samples"},

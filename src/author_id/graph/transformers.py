@@ -28,13 +28,16 @@ from author_id.graph.specs import (
 from author_id.graph.step import Step
 
 
-def get_fit_inputs(plan: Plan, name: str) -> dict[str, str]:
-    """Return the datasets that fitting component `name` reads: its spec, inputs and resources."""
-    return {
+def build_fit_step(plan: Plan, name: str) -> Step:
+    """Return the step that fits transformer `name` on its inputs and resources."""
+    inputs = {
         "spec": get_spec_dataset(plan, name),
         **get_input_datasets(plan, name, TRAIN),
         **{resource: resource for resource in plan.transformers[name].resources},
     }
+    function = fit_cleaner if name in plan.cleaners else fit_transformer
+    outputs = [get_fitted_dataset(plan, name), get_output_dataset(plan, name, TRAIN)]
+    return Step(function, inputs, outputs, "fit", namespace=name)
 
 
 def get_apply_inputs(plan: Plan, name: str) -> dict[str, str]:

@@ -1,25 +1,15 @@
 from kedro.pipeline import Pipeline
 
 from author_id.corpus.targets import make_targets
-from author_id.graph.dataset_names import TRAIN, get_output_dataset
 from author_id.graph.plan import Plan
 from author_id.graph.step import Step
-from author_id.graph.transformers import build_apply_step, fit_cleaner, get_fit_inputs
+from author_id.graph.transformers import build_apply_step, build_fit_step
 from author_id.pipelines.wiring import convert_steps
 
 
 def build_cleaner_steps(plan: Plan) -> list[Step]:
     """Chain the cleaners: `documents_train`, each `NAME.cleaned_train`, `passages_train`."""
-    return [
-        Step(
-            function=fit_cleaner,
-            inputs=get_fit_inputs(plan, name),
-            outputs=[f"{name}.cleaner", get_output_dataset(plan, name, TRAIN)],
-            name="fit",
-            namespace=name,
-        )
-        for name in plan.cleaners
-    ]
+    return [build_fit_step(plan, name) for name in plan.cleaners]
 
 
 def build_steps(plan: Plan, with_test: bool) -> list[Step]:

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from author_id.cli import options
-from author_id.cli.messages import print_notes
 from author_id.cli.options import POSITIVE_INTEGER
 from author_id.errors import UserError
 from author_id.utils.escaping import escape_control_characters
 from author_id.utils.filesystems import resolve_location
+from author_id.utils.messages import print_notes
 from author_id.utils.redaction import redact_location
 
 

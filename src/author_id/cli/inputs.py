@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from author_id.attribution.model import FittedPipeline
-from author_id.cli.messages import print_notes
 from author_id.cli.options import get_input_parameters, merge_options
 from author_id.corpus.documents import as_documents
 from author_id.errors import UserError
@@ -15,6 +14,7 @@ from author_id.io.options import InputOptions
 from author_id.persistence.archive import load_model
 from author_id.runs.records.data_directory import find_model_location
 from author_id.utils.diagnostics import get_notes, take_new_notes
+from author_id.utils.messages import print_notes
 
 
 def load_selected_model(

@@ -3,9 +3,9 @@ from typing import Any
 import click
 
 from author_id.cli import options
-from author_id.cli.messages import print_notes
 from author_id.errors import UserError, format_names
 from author_id.utils.escaping import escape_control_characters
+from author_id.utils.messages import print_notes
 
 
 @click.command()

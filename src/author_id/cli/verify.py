@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from author_id.cli import options
-from author_id.cli.messages import print_notes
 from author_id.errors import UserError
+from author_id.utils.messages import print_notes
 
 
 @click.command()

@@ -13,13 +13,13 @@ import uvicorn
 
 from author_id.attribution.model import FittedPipeline
 from author_id.attribution.prediction_table import build_prediction_table
-from author_id.cli.messages import print_notes
 from author_id.corpus.documents import as_documents
 from author_id.errors import UserError, format_error
 from author_id.server.app import create_app
 from author_id.server.limits import Limits
 from author_id.server.schemas import ModelDescription
 from author_id.server.service import ServedModel, Service
+from author_id.utils.messages import print_notes
 
 _TOKEN_PATTERN = re.compile(r"[!-~]{16,}")
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")

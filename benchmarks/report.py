@@ -18,6 +18,7 @@ from benchmarks.processes import run_project, write_split
 def check_overhead(name: str) -> bool:
     with tempfile.TemporaryDirectory() as temporary_directory:
         write_split(*load_split(name), Path(temporary_directory))
+        # With one thread no nodes overlap, so their times add up.
         environment = {**os.environ, "OMP_NUM_THREADS": "1"}
         total_seconds = run_project(Path(temporary_directory), env=environment).usage.seconds
         (record,) = RunStore(Path(temporary_directory, "data")).iter_records()

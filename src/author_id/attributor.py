@@ -127,7 +127,7 @@ class Attributor(TextEstimator):
         classes = dict(zip(self.chain_.labels, self._get_classes_in_model_order(), strict=True))
         predicted = [
             classes.get(label, label)
-            for label in table["predicted"].to_numpy(object, na_value=None)
+            for label in table["predicted"].to_numpy(object, na_value=None)  # type: ignore[call-overload]
         ]
         # A missing value would otherwise turn integer labels into floats.
         return table.assign(

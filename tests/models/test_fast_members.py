@@ -25,7 +25,9 @@ Y, FOLDS = np.arange(150) % 3, np.arange(150) // 3 % 5
 
 @pytest.fixture(scope="module")
 def datasets():
-    passages = TABLE.assign(document=range(150), translated=TABLE["text"])
+    passages = TABLE.assign(
+        document=range(150), translated=TABLE["text"], surface_text=TABLE["text"]
+    )
     outputs = {"passages": passages, **CONFIGURATION.load_resources()}
     for name, spec in (PLAN.views | PLAN.features).items():
         outputs[name] = fit_transformer(spec, **outputs)[1]
@@ -37,10 +39,11 @@ def build_member_and_input(name, datasets):
 
 
 # The ridge models share their unsupervised z-scores and kernel across folds, so a refit differs.
-RIDGE_MODELS = {"common_ridge", "character_kernel", "document_kernel"}
+# `surface_svm` centres its margins on the rows of each fold, without their labels.
+MODELS_UNLIKE_REFIT = {"common_ridge", "character_kernel", "document_kernel", "surface_svm"}
 
 
-@pytest.mark.parametrize("name", sorted({*PLAN.models} - RIDGE_MODELS))
+@pytest.mark.parametrize("name", sorted({*PLAN.models} - MODELS_UNLIKE_REFIT))
 def test_out_of_fold_scores_match_refit_per_fold(name, datasets):
     member, X = build_member_and_input(name, datasets)
     if isinstance(member, LinearSVM):

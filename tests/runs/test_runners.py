@@ -9,6 +9,7 @@ from kedro.runner import ParallelRunner, ThreadRunner
 
 from author_id.errors import UserError
 from author_id.runs.dask import DaskRunner
+from author_id.runs.execution.task import NodeTask
 from author_id.runs.records import pruning
 from author_id.runs.records.schema import RunRecord
 from author_id.runs.records.store import RunStore
@@ -70,6 +71,26 @@ def test_runner_matches_sequential_result_for_default_preset(
         get_latest_version(directory, "submission.csv") for directory in (tmp_path, trained)
     )
     assert actual.read_text() == sequential.read_text()
+
+
+def test_default_runner_overlaps_only_built_in_nodes_and_gives_same_result(
+    project, add_nodes, monkeypatch
+):
+    in_main_thread, execute = {}, NodeTask.execute
+
+    def record_thread(task, *arguments):
+        in_main_thread[task.job.node.name] = threading.current_thread() is threading.main_thread()
+        return execute(task, *arguments)
+
+    monkeypatch.setattr(NodeTask, "execute", record_thread)
+    add_nodes(Node(return_input, "targets", "in_memory", name="user_node"))
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    submission = project.read_submission(project.run(recompute=True))
+    assert in_main_thread["user_node"]
+    assert not in_main_thread["model.stack.fit_ensemble"]
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert project.read_submission(project.run(recompute=True)) == submission
+    assert all(in_main_thread.values())
 
 
 def test_sequential_runner_executes_nodes_in_main_thread(project, set_hooks):

@@ -3,8 +3,9 @@
 import posixpath
 import textwrap
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from author_id.runs.cache.keys import CacheKeyBuilder, strip_transcoding
 from author_id.runs.cache.planning import ExecutionPlan, Planner
 from author_id.runs.console import print_line, print_notes, print_reused_nodes
 from author_id.runs.execution.hooks import replay_hooks
+from author_id.runs.execution.overlap import can_overlap, create_memory_budget
 from author_id.runs.execution.scheduling import Scheduler
 from author_id.runs.execution.task import NodeTask
 from author_id.runs.execution.workers import start_workers
@@ -34,6 +36,7 @@ from author_id.runs.records import heartbeat
 from author_id.runs.records.schema import RunRecord
 from author_id.runs.records.store import RunStore
 from author_id.runs.workflow_view import write_workflow_events
+from author_id.utils.parallel import get_cpu_count
 from author_id.utils.progress import track_progress
 from author_id.utils.redaction import redact_parameters
 
@@ -133,7 +136,19 @@ class RecordingRunner(SequentialRunner):
         print_reused_nodes([node.name for node in pipeline.nodes], record.steps)
         if not scheduler.tasks:
             return
-        with start_workers(self.runner, Pipeline(scheduler.tasks)) as (executor, count_workers):
+        with (
+            start_workers(self.runner, Pipeline(scheduler.tasks)) as (executor, count_workers),
+            ExitStack() as stack,
+        ):
+            if (
+                not executor
+                and get_cpu_count() > 1
+                and can_overlap(self.parameters["plan"], scheduler.hook_manager)
+            ):
+                executor, count_workers = stack.enter_context(ThreadPoolExecutor(2)), lambda: 2
+                scheduler = replace(
+                    scheduler, get_budget_fraction=create_memory_budget(scheduler.catalog)
+                )
             finished = scheduler.execute_tasks(executor, count_workers)
             for node, node_record in track_progress(finished, "nodes", len(scheduler.tasks)):
                 record.steps[node.name] = node_record

@@ -21,6 +21,7 @@ from author_id.runs.execution.task import NodeTask
 from author_id.runs.execution.worker_checks import describe_installation, validate_worker_files
 from author_id.runs.kedro_internals import create_catalog_subset, locate_dataset
 from author_id.runs.records.schema import NodeRecord
+from author_id.utils.parallel import limit_blas_threads
 from author_id.utils.progress import start_task
 
 _WORKER_POLL_SECONDS = 5
@@ -28,12 +29,17 @@ _WORKER_POLL_SECONDS = 5
 
 @dataclass(frozen=True)
 class Scheduler:
-    """Executes `tasks`. The datasets in `raw_inputs` come from no node."""
+    """Executes `tasks`. The datasets in `raw_inputs` come from no node.
+
+    With `get_budget_fraction`, nodes run concurrently only while their fractions sum to at most 1,
+    and a larger node runs alone in the main thread.
+    """
 
     tasks: dict[Node, NodeTask]
     catalog: DataCatalog
     hook_manager: Any
     raw_inputs: dict[str, list[InputSnapshot]]
+    get_budget_fraction: Callable[[Node], float] | None = None
 
     def execute_tasks(
         self, executor: Executor | None, count_workers: Callable[[], int]
@@ -47,8 +53,10 @@ class Scheduler:
         while sorter.is_active():
             ready += sorted(sorter.get_ready())
             worker_count = count_workers()
-            while ready and len(running) < worker_count:
-                node = ready.pop(0)
+            while len(running) < worker_count and (
+                node := self._select_node(ready, [each for each, _ in running.values()])
+            ):
+                ready.remove(node)
                 finish_progress = start_task(node.name)
                 running[self._submit(node, executor)] = node, finish_progress
             for future in wait(running, _WORKER_POLL_SECONDS, FIRST_COMPLETED).done:
@@ -63,10 +71,19 @@ class Scheduler:
                         self.catalog.release(name)
                 yield node, future.result()
 
+    def _select_node(self, ready: list[Node], running: list[Node]) -> Node | None:
+        if not (running and self.get_budget_fraction):
+            return next(iter(ready), None)
+        remaining = 1 - sum(map(self.get_budget_fraction, running))
+        return next((node for node in ready if self.get_budget_fraction(node) <= remaining), None)
+
     def _submit(self, node: Node, executor: Executor | None) -> Future[NodeRecord]:
-        if isinstance(executor, ThreadPoolExecutor):
+        if executor and self.get_budget_fraction:
+            if self.get_budget_fraction(node) <= 1:
+                return executor.submit(limit_blas_threads()(self._execute_locally), node)
+        elif isinstance(executor, ThreadPoolExecutor):
             return executor.submit(self._execute_locally, node)
-        if executor and self._is_remote(node, executor):
+        elif executor and self._is_remote(node, executor):
             catalog = create_catalog_subset(self.catalog, [*node.inputs, *node.outputs])
             arguments = catalog, describe_installation(), project.LOGGING.data
             return executor.submit(self.tasks[node].execute_in_worker, *arguments)

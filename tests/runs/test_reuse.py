@@ -28,7 +28,11 @@ class CustomModel(MultinomialBayes):
 """
 
 
-def test_unchanged_rerun_executes_nothing_and_prints_same_output(project, with_metrics, capsys):
+def test_unchanged_rerun_executes_nothing_and_prints_same_output(
+    project, with_metrics, capsys, monkeypatch
+):
+    # Concurrent nodes would print their notes in either order.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     first, first_output = project.run(), capsys.readouterr().out
     second, second_output = project.run(), capsys.readouterr().out
     assert get_executed_nodes(first) == set(second.steps)

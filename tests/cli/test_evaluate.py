@@ -33,7 +33,7 @@ def test_command_and_pipeline_give_the_test_metrics_of_the_run(corpus, trained, 
 
 def test_unknown_and_unlabelled_texts_are_counted_apart(trained, tmp_path):
     table = generate_corpus(30, seed=5)
-    table.loc[:3, ["text", "author"]] = "Quartz jugs vex my dizzy bishop, Kwame!", "stranger"
+    table.loc[:3, ["text", "author"]] = "Quartz jugs vex my dizzy bishop, Kwame!", "outsider"
     table.loc[4, "author"] = ""
     table.to_csv(tmp_path / "new.csv", index=False)
     path = get_latest_version(trained, "model.zip")
@@ -46,7 +46,7 @@ def test_unknown_and_unlabelled_texts_are_counted_apart(trained, tmp_path):
     assert metrics["log_loss"] == pytest.approx(expected_loss, abs=1e-5)
     assert metrics["unknown_authors"] == {
         "n_rows": 4,
-        "labels": ["stranger"],
+        "labels": ["outsider"],
         "recall": is_rejected[:4].mean(),
         "false_positive_rate": is_rejected[5:].mean(),
     }

@@ -62,11 +62,13 @@ class PassageCutter(Transformer):
         if not is_long.any():
             return X
         passage_counts = np.where(is_long, np.round(lengths / self.size_), 1).astype(int)
-        passages = X.drop(columns="text").iloc[np.repeat(np.arange(len(X)), passage_counts)]
+        names = [
+            name for name in X if name == "text" or self._is_long_text_column(X[name][is_long])
+        ]
+        passages = X.drop(columns=names).iloc[np.repeat(np.arange(len(X)), passage_counts)]
         passages = passages.reset_index(drop=True)
-        for name in X.columns:
-            if name == "text" or self._is_long_text_column(X[name][is_long]):
-                passages[name] = _split_texts(get_texts(X, name), passage_counts)
+        for name in names:
+            passages[name] = _split_texts(get_texts(X, name), passage_counts)
         note = (
             f"Cut {is_long.sum():,} long documents into {passage_counts[is_long].sum():,} "
             f"passages of about {self.size_:,} characters."

@@ -57,5 +57,5 @@ def test_graph_has_layers_nested_groups_and_previews(trained, corpus, tmp_path):
         if name in next(RunStore(trained).iter_records()).datasets
     }
     assert previews["leaderboard"]["data"][-1][0] == "ensemble"
-    assert "skipped" in previews["punctuation_lm.figures_test"]
+    assert "skipped" in previews["ensemble.figures_cv"]
     assert [name for name, preview in previews.items() if preview == "{}"] == []

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from author_id.attribution.metrics import compute_metrics
 from author_id.attribution.training import OutOfFoldScores
+from author_id.pipelines.report import nodes
 from author_id.report.drawing import shorten_labels
-from author_id.report.model_comparison import ablate_members, estimate_intervals
+from author_id.report.model_comparison import ablate_members
 from author_id.report.page import render_page
 from tests.report.pages import (
     LABELS,
@@ -99,12 +99,13 @@ def write_report(path, label_count):
     logits += 3 * np.eye(label_count)[y]
     predictions = make_predictions(logits, targets)
     scores = OutOfFoldScores(logits[..., None], np.arange(len(y)), False)
+    metrics, ranking = nodes.evaluate_cross_validation(targets, predictions)
     page = render_page(
         "fast",
-        {"ensemble": {"cv": compute_metrics(predictions, y)}, "models": {}, "skipped": {}},
+        nodes.collect_metrics(metrics, {}),
         passages_train=passages,
         targets=targets,
-        ranking=estimate_intervals(targets, ensemble=predictions, a=predictions),
+        ranking=ranking,
         contributions=ablate_members(targets, a=scores, b=scores),
         **describe_corpus(passages["text"], targets["label"]),
         **tabulate_errors(logits, targets, passages),

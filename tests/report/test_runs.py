@@ -83,12 +83,12 @@ def test_report_for_single_model_on_texts_without_words(tmp_path):
 def test_metrics_without_test_labels_say_so(trained):
     with create_session(data_dir=trained) as session:
         catalog = session.load_context().catalog
-    metrics = nodes.evaluate_on_test(
-        catalog.load("ensemble.verdicts_test"), catalog.load("answers")[:0]
-    )
-    assert metrics == {"skipped": "The test texts have no true labels."}
+    inputs = "ensemble.verdicts_test", "answers", "passages_test", "targets"
+    predictions, answers, *tables = map(catalog.load, inputs)
+    metrics = nodes.evaluate_on_test(predictions, answers[:0], *tables)
+    assert metrics == {"ensemble": {"skipped": "The test texts have no true labels."}}
     cv_metrics = catalog.load("ensemble.figures_cv")
-    assert nodes.collect_metrics(cv_metrics, {}, ensemble=metrics)["ensemble"].keys() == {"cv"}
+    assert nodes.collect_metrics(cv_metrics, {}, metrics)["ensemble"].keys() == {"cv"}
 
 
 def test_report_opens_with_test_series_that_match_predict(tmp_path):

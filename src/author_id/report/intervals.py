@@ -3,7 +3,20 @@
 import numpy as np
 import pandas as pd
 
+from author_id.attribution.metrics import compute_log_losses
+
 Z_SCORE = 1.96
+
+
+def estimate_intervals(
+    probabilities: np.ndarray, y: np.ndarray, groups: np.ndarray
+) -> dict[str, float]:
+    """Return `log_loss` and `accuracy`, each with bounds that end in `_low` and `_high`."""
+    loss, low, high = compute_mean_interval(compute_log_losses(probabilities, y), groups)
+    accuracy = compute_clustered_proportion_interval(probabilities.argmax(axis=1) == y, groups)
+    suffixes = ("", "_low", "_high")
+    names = [metric + suffix for metric in ("log_loss", "accuracy") for suffix in suffixes]
+    return dict(zip(names, (loss, max(low, 0.0), high, *accuracy), strict=True))
 
 
 def compute_mean_interval(

@@ -1,4 +1,4 @@
-"""Each model's metrics with confidence intervals, and its contribution to the ensemble."""
+"""Each member's contribution to the ensemble."""
 
 from collections.abc import Mapping
 
@@ -6,40 +6,16 @@ import numpy as np
 import pandas as pd
 
 from author_id.attribution.calibration import cross_calibrate, get_stacking_folds
-from author_id.attribution.metrics import compute_log_losses, get_true_label_indices
-from author_id.attribution.pooling import Predictions
+from author_id.attribution.metrics import compute_log_losses
 from author_id.attribution.training import OutOfFoldScores
 from author_id.corpus.targets import get_label_indices, get_labels
 from author_id.models.lazy_scores import LazyScores
-from author_id.models.member import SkippedModel
 from author_id.models.score_arrays import MAX_DENSE_LABELS
-from author_id.report.intervals import compute_clustered_proportion_interval, compute_mean_interval
+from author_id.report.intervals import compute_mean_interval
 from author_id.utils.diagnostics import add_notes
 
 # Rows are sampled so that all stacker fits of an ablation together read about this many scores.
 _ABLATION_SCORE_BUDGET = 4_000_000
-
-
-def estimate_intervals(
-    targets: pd.DataFrame, ensemble: Predictions, **members: Predictions | SkippedModel
-) -> pd.DataFrame:
-    """Return each fitted model's metrics on the ensemble's documents, by ascending log loss."""
-    y = get_true_label_indices(ensemble, targets)
-    document_targets = targets.drop_duplicates("document").set_index("document")
-    groups = document_targets["group"].loc[ensemble.documents].to_numpy()
-    rows = []
-    for name, predictions in {"ensemble": ensemble, **members}.items():
-        if isinstance(predictions, SkippedModel):
-            continue
-        probabilities = predictions.probabilities
-        if len(predictions.documents) != len(y):
-            probabilities = predictions.select_documents(ensemble.documents).probabilities
-        loss, low, high = compute_mean_interval(compute_log_losses(probabilities, y), groups)
-        accuracy = compute_clustered_proportion_interval(probabilities.argmax(axis=1) == y, groups)
-        rows.append((name, loss, max(low, 0.0), high, *accuracy))
-    suffixes = ("", "_low", "_high")
-    columns = [metric + suffix for metric in ("log_loss", "accuracy") for suffix in suffixes]
-    return pd.DataFrame(rows, columns=["model", *columns]).sort_values("log_loss", kind="stable")
 
 
 def ablate_members(targets: pd.DataFrame, **scores: OutOfFoldScores) -> pd.DataFrame:
@@ -61,7 +37,8 @@ def compute_contributions(
     # Sampling only rows would leave a row or two for each of many labels.
     label_indices = np.sort(np.random.default_rng(0).permutation(len(labels))[:MAX_DENSE_LABELS])
     rows, folds = _sample_ablation_rows(scores, targets, label_indices)
-    sample_targets = targets.iloc[rows]
+    # Only the passages' losses are compared, and documents of one passage need no pooling.
+    sample_targets = targets.iloc[rows].assign(document=rows)
     sample_targets["label"] = sample_targets["label"].cat.set_categories(labels[label_indices])
     values = {
         name: each.values[np.ix_(each.rows.searchsorted(rows), label_indices)]

@@ -13,7 +13,6 @@ from author_id.report.rendering import render_template
 from author_id.text.removals import get_removals
 from author_id.utils.diagnostics import get_notes, take_new_notes
 
-TUNING_SUFFIX = ".tuning"
 # The datasets whose notes and removals the page lists under each heading.
 NOTE_DATASETS = {
     "Training input": ("passages_train", "targets"),
@@ -57,9 +56,9 @@ def render_page(preset: str, metrics: dict[str, Any], **tables: pd.DataFrame) ->
         contributions=tables["contributions"].set_index("model").to_dict("index"),
         member_notes=get_notes(tables["contributions"]),
         searches={
-            name.removesuffix(TUNING_SUFFIX): table.to_dict("records")
+            name.removesuffix(".tuning"): table.to_dict("records")
             for name, table in tables.items()
-            if name.endswith(TUNING_SUFFIX) and len(table)
+            if name.endswith(".tuning") and len(table)
         },
         test_texts=test_texts.to_dict("records"),
         test_points=test_texts.dropna(subset="x"),

@@ -21,78 +21,75 @@ from author_id.exploration.projection import project_new_texts, project_texts
 from author_id.exploration.term_counts import CorpusCounts
 from author_id.models.fold_average import FoldAverage
 from author_id.models.member import SkippedModel
+from author_id.report.intervals import estimate_intervals
 from author_id.report.page import collect_metric_notes
 from author_id.text.splitting import split_words
 from author_id.utils.diagnostics import add_notes
 
 type Metrics = dict[str, Any]
 
-_NO_TEST_LABELS = "The test texts have no true labels."
 _MAX_LISTED_TEST_TEXTS, _EXCERPT_LENGTH = 200, 120
 
 
-def calibrate_member(scores: OutOfFoldScores, targets: pd.DataFrame) -> Predictions | SkippedModel:
-    """Return a member's out-of-fold predictions; a skipped model has none."""
-    if scores.skip_reason:
-        return SkippedModel(scores.skip_reason)
-    return predict_member_out_of_fold(scores, targets)
-
-
 def evaluate_cross_validation(
-    targets: pd.DataFrame, ensemble: Predictions, **members: Predictions | SkippedModel
-) -> dict[str, Metrics]:
-    """Return each model's metrics on the documents that the ensemble predicted."""
+    targets: pd.DataFrame, ensemble: Predictions, **members: OutOfFoldScores
+) -> tuple[dict[str, Metrics], pd.DataFrame]:
+    """Return each model's metrics on the ensemble's documents, and a ranking with intervals."""
     y = get_true_label_indices(ensemble, targets)
-
-    def evaluate_model(predictions: Predictions | SkippedModel) -> Metrics:
-        if isinstance(predictions, SkippedModel):
-            return {"skipped": predictions.reason}
+    groups = targets.groupby("document")["group"].first().loc[ensemble.documents].to_numpy()
+    metrics = {"ensemble": compute_metrics(ensemble, y)}
+    rows = [{"model": "ensemble", **estimate_intervals(ensemble.probabilities, y, groups)}]
+    for name, scores in members.items():
+        if scores.skip_reason:
+            metrics[name] = {"skipped": scores.skip_reason}
+            continue
+        predictions = predict_member_out_of_fold(scores, targets)
         if len(predictions.documents) > len(y):
             # With a blended member, the ensemble predicts only the blend fold.
             predictions = predictions.select_documents(ensemble.documents)
-        return compute_metrics(predictions, y)
-
-    return {name: evaluate_model(each) for name, each in {"ensemble": ensemble, **members}.items()}
-
-
-def evaluate_on_test(predictions: Predictions, ground_truth: pd.DataFrame) -> Metrics:
-    """Return the metrics for the documents in `ground_truth`, or the reason under `skipped`."""
-    labelled = predictions.select_documents(ground_truth["document"])
-    if not len(labelled.documents):
-        return {"skipped": _NO_TEST_LABELS}
-    return compute_metrics(labelled, get_true_label_indices(labelled, ground_truth))
+        metrics[name] = compute_metrics(predictions, y)
+        rows.append({"model": name, **estimate_intervals(predictions.probabilities, y, groups)})
+    return metrics, pd.DataFrame(rows).sort_values("log_loss", kind="stable")
 
 
-def evaluate_member_on_test(
-    scores: np.ndarray,
-    passages: pd.DataFrame,
-    cv_scores: OutOfFoldScores,
-    targets: pd.DataFrame,
+def evaluate_on_test(
+    ensemble: Predictions,
     ground_truth: pd.DataFrame,
-) -> Metrics:
-    """Return one member's test metrics, or else the reason under `skipped`."""
-    if ground_truth.empty or cv_scores.skip_reason:
-        return {"skipped": cv_scores.skip_reason or _NO_TEST_LABELS}
-    predictions = predict_member(scores, get_answer_ids(passages), cv_scores, targets)
-    return evaluate_on_test(predictions, ground_truth)
+    passages: pd.DataFrame,
+    targets: pd.DataFrame,
+    **scores: Any,
+) -> dict[str, Metrics]:
+    """Return each model's metrics on the documents in `ground_truth`, or why it was `skipped`.
+
+    `scores` has each member's test scores under its name, and `OutOfFoldScores` under `NAME.cv`.
+    """
+
+    def evaluate_model(predictions: Predictions) -> Metrics:
+        labelled = predictions.select_documents(ground_truth["document"])
+        return compute_metrics(labelled, get_true_label_indices(labelled, ground_truth))
+
+    if not len(ensemble.select_documents(ground_truth["document"]).documents):
+        return {"ensemble": {"skipped": "The test texts have no true labels."}}
+    metrics, ids = {"ensemble": evaluate_model(ensemble)}, get_answer_ids(passages)
+    for name, values in scores.items():
+        if (cv_scores := scores.get(f"{name}.cv")) and not cv_scores.skip_reason:
+            metrics[name] = evaluate_model(predict_member(values, ids, cv_scores, targets))
+    return metrics
 
 
 def collect_metrics(
-    cv_metrics: dict[str, Metrics], unavailable_models: dict[str, str], **test_metrics: Metrics
+    cv_metrics: dict[str, Metrics],
+    unavailable_models: dict[str, str],
+    test_metrics: dict[str, Metrics] | None = None,
 ) -> dict[str, Any]:
     """Return the content of `metrics.json`."""
     skipped = {name: each["skipped"] for name, each in cv_metrics.items() if "skipped" in each}
-    tested = {name: each for name, each in test_metrics.items() if "skipped" not in each}
-    models = {
-        name: {"cv": cv, "test": tested[name]} if name in tested else {"cv": cv}
-        for name, cv in cv_metrics.items()
-        if name not in skipped
-    }
-    return {
-        "ensemble": models.pop("ensemble"),
-        "models": models,
-        "skipped": unavailable_models | skipped,
-    }
+    models = {name: {"cv": each} for name, each in cv_metrics.items() if name not in skipped}
+    for name, metrics in (test_metrics or {}).items():
+        if "skipped" not in metrics:
+            models[name]["test"] = metrics
+    ensemble = models.pop("ensemble")
+    return {"ensemble": ensemble, "models": models, "skipped": unavailable_models | skipped}
 
 
 def rank_models(metrics: dict[str, Any]) -> pd.DataFrame:

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from author_id.attribution.calibration import cross_calibrate, get_stacking_folds
+from author_id.attribution.calibration import Calibration, get_stacking_folds
 from author_id.attribution.metrics import compute_log_losses
+from author_id.attribution.pooling import compute_probabilities
 from author_id.attribution.training import OutOfFoldScores
 from author_id.corpus.targets import get_label_indices, get_labels
+from author_id.models.inner_validation import Split
 from author_id.models.lazy_scores import LazyScores
 from author_id.models.score_arrays import MAX_DENSE_LABELS
 from author_id.report.intervals import compute_mean_interval
@@ -36,27 +38,32 @@ def compute_contributions(
     labels = np.array(get_labels(targets), object)
     # Sampling only rows would leave a row or two for each of many labels.
     label_indices = np.sort(np.random.default_rng(0).permutation(len(labels))[:MAX_DENSE_LABELS])
-    rows, folds = _sample_ablation_rows(scores, targets, label_indices)
+    splits = _split_ablation_rows(scores, targets, label_indices)
     # Only the passages' losses are compared, and documents of one passage need no pooling.
-    sample_targets = targets.iloc[rows].assign(document=rows)
-    sample_targets["label"] = sample_targets["label"].cat.set_categories(labels[label_indices])
-    values = {
-        name: each.values[np.ix_(each.rows.searchsorted(rows), label_indices)]
-        for name, each in scores.items()
-    }
+    label_column = targets["label"].cat.set_categories(labels[label_indices])
+    targets = targets.assign(label=label_column, document=np.arange(len(targets)))
+    held_out = targets.iloc[np.concatenate([rows for _, rows in splits])]
+
+    def read_scores(rows: np.ndarray, excluded_member: str | None) -> LazyScores:
+        members = (each for name, each in scores.items() if name != excluded_member)
+        return LazyScores.from_arrays(
+            [each.values[np.ix_(each.rows.searchsorted(rows), label_indices)] for each in members]
+        )
 
     def compute_losses(excluded_member: str | None) -> np.ndarray:
-        included = [each for name, each in values.items() if name != excluded_member]
-        predictions = cross_calibrate(LazyScores.from_arrays(included), sample_targets, folds)
-        y = get_label_indices(sample_targets)
-        return compute_log_losses(predictions.passage_probabilities, y)
+        logits = []
+        for train, validation in splits:
+            stacker = Calibration().fit(read_scores(train, excluded_member), targets.iloc[train])
+            logits.append(stacker.compute_logits(read_scores(validation, excluded_member)))
+        probabilities = compute_probabilities(np.concatenate(logits))
+        return compute_log_losses(probabilities, get_label_indices(held_out))
 
-    groups, weights = sample_targets["group"].to_numpy(), sample_targets["weight"].to_numpy()
+    groups, weights = held_out["group"].to_numpy(), held_out["weight"].to_numpy()
     ensemble_losses = compute_losses(None)
     records = []
     for name in scores:
         interval = compute_mean_interval(compute_losses(name) - ensemble_losses, groups, weights)
-        records.append((name, *interval, len(rows)))
+        records.append((name, *interval, len(held_out)))
     table = pd.DataFrame(records, columns=columns)
     if len(label_indices) == len(labels):
         return table
@@ -64,18 +71,19 @@ def compute_contributions(
     return add_notes(table, note)
 
 
-def _sample_ablation_rows(
+def _split_ablation_rows(
     scores: Mapping[str, OutOfFoldScores], targets: pd.DataFrame, label_indices: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return a sample of the rows of `label_indices` that all members scored, and their folds."""
+) -> list[Split]:
+    """Return samples of the rows of `label_indices` that all members scored, in separate folds."""
     rows = min((member.rows for member in scores.values()), key=len)
     _, folds = np.unique(get_stacking_folds(targets.iloc[rows]), return_inverse=True)
     is_selected = np.isin(get_label_indices(targets)[rows], label_indices)
-    rows, folds = rows[is_selected], folds[is_selected]
+    order = np.random.default_rng(0).permutation(np.flatnonzero(is_selected))
+    even, odd = (rows[order[folds[order] % 2 == parity]] for parity in (0, 1))
     scores_per_row = len(label_indices) * sum(each.values.shape[2] for each in scores.values())
-    sample_size = max(_ABLATION_SCORE_BUDGET // scores_per_row, len(rows)) // (len(scores) + 1)
-    # The first row of each fold is always included, so that no fold is empty.
-    _, first_indices = np.unique(folds, return_index=True)
-    random_indices = np.random.default_rng(0).permutation(len(rows))[:sample_size]
-    sample = np.union1d(first_indices, random_indices)
-    return rows[sample], folds[sample] % 2
+    sample_size = max(_ABLATION_SCORE_BUDGET // scores_per_row, len(order)) // (len(scores) + 1)
+    if targets["group"].iloc[odd].nunique() >= sample_size:
+        # These folds have enough independent texts, so the second fit is not needed.
+        return [(even[: sample_size // 2], odd[:sample_size])]
+    even, odd = even[: sample_size // 2], odd[: sample_size // 2]
+    return [(even, odd), (odd, even)]

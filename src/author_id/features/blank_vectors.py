@@ -1,5 +1,6 @@
 """Zero-initialised word vectors, for a network that learns its embedding from the labels."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +12,7 @@ from author_id.features.embedded import FIRST_WORD, OUT_OF_VOCABULARY, EmbeddedT
 from author_id.text.tokens import Tokens
 
 
+@dataclass(repr=False, eq=False)
 class BlankVectors(Transformer):
     """Converts `Tokens` to `EmbeddedTokens` with all-zero vectors.
 
@@ -27,12 +29,9 @@ class BlankVectors(Transformer):
         ['sea']
     """
 
-    def __init__(
-        self, size: PositiveInt = 100, min_count: PositiveInt = 2, max_words: PositiveInt = 50_000
-    ) -> None:
-        self.size = size
-        self.min_count = min_count
-        self.max_words = max_words
+    size: PositiveInt = 100
+    min_count: PositiveInt = 2
+    max_words: PositiveInt = 50_000
 
     def fit(self, X: Tokens, y: None = None) -> Self:
         self._clear_caches()

@@ -4,7 +4,7 @@ import pickle
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -35,8 +35,8 @@ _READ_ERRORS = (
 )
 _FORMATS = "GloVe text, word2vec text or binary, fastText's .vec, or a file saved by gensim 4"
 
-# An entry's text up to its first space, and a function that parses its full word and vector.
-Entry = tuple[str, Callable[[], tuple[str, np.ndarray]]]
+# A word with its vector or, in a text file, with the unparsed rest of its line.
+type Entries = Iterator[tuple[str, np.ndarray | bytes]]
 
 
 def read_vectors(path: str | Path, words: Collection[str], top_count: int) -> dict[str, np.ndarray]:
@@ -51,14 +51,21 @@ def read_vectors(path: str | Path, words: Collection[str], top_count: int) -> di
     display_path = redact_location(path)
     try:
         with open_input(path) as raw_file, _decompress(raw_file, display_path) as file:
-            for index, (first_field, parse_entry) in enumerate(_iter_entries(file, display_path)):
-                if index < top_count or normalise_case(first_field) in required_words:
-                    word, vector = parse_entry()
-                    if not np.isfinite(vector).all():
+            entries, dimension, declared_count = _open_entries(file, display_path)
+            count = 0
+            for count, (word, values) in enumerate(entries, 1):
+                if count > top_count and normalise_case(word) not in required_words:
+                    continue
+                fields = values.split() if isinstance(values, bytes) else values
+                if len(fields) < dimension:
+                    raise ValueError(f"{word[:40]!r} has {len(fields)} numbers, not {dimension}")
+                # No token contains a space, which in a text file shows as additional fields.
+                if len(fields) == dimension and word and " " not in word:
+                    if not np.isfinite(vector := np.array(fields, np.float32)).all():
                         raise ValueError(f"the vector of {word!r} is not finite")
-                    # Tokens never contain a space, so such an entry could not match.
-                    if word and " " not in word:
-                        vectors.setdefault(normalise_case(word), vector)
+                    vectors.setdefault(normalise_case(word), vector)
+        if declared_count not in (None, count):
+            raise ValueError(f"its header declares {declared_count:,} words but it has {count:,}")
     except UserError:
         raise
     except _READ_ERRORS as error:
@@ -93,26 +100,29 @@ def _decompress(raw_file: IO[bytes], display_path: str) -> IO[bytes]:
     return archive.open(names[0])
 
 
-def _iter_entries(file: IO[bytes], path: str) -> Iterator[Entry]:
-    """Detect the format of `file`, and return an iterator over its entries."""
+def _open_entries(file: IO[bytes], path: str) -> tuple[Entries, int, int | None]:
+    """Return the entries of `file` in any format, their dimension, and the count in its header."""
     first_line = file.readline(_CHUNK_BYTES).removeprefix(b"\xef\xbb\xbf")
     if first_line.startswith(_PICKLE_START):
         file.seek(0)
-        return _iter_gensim_entries(file, path)
+        words, table = _load_gensim_file(file, path)
+        return zip(map(str, words), table, strict=False), table.shape[-1], None
     while first_line.isspace():
         first_line = file.readline(_CHUNK_BYTES)
     if b"\r" in first_line.strip():
         raise ValueError("its lines end in carriage returns, with no line feeds")
     header = first_line.split()
     if len(header) != 2 or not all(field.isdigit() for field in header):
-        return _iter_text_entries(chain([first_line], file), _count_numbers(first_line))
+        if not (dimension := _count_numbers(first_line)):
+            raise ValueError("its first line is not a word followed by numbers, in UTF-8")
+        return _iter_text_entries(chain([first_line], file)), dimension, None
     count, dimension = map(int, header)
     second_line = file.readline(_CHUNK_BYTES)
+    if not dimension:
+        raise ValueError("its header declares 0 dimensions")
     if _count_numbers(second_line) >= dimension:
-        entries = _iter_text_entries(chain([second_line], file), dimension)
-    else:
-        entries = _iter_binary_entries(second_line, file, dimension)
-    return _validate_entry_count(entries, count)
+        return _iter_text_entries(chain([second_line], file)), dimension, count
+    return _iter_binary_entries(second_line, file, dimension), dimension, count
 
 
 def _count_numbers(line: bytes) -> int:
@@ -126,32 +136,13 @@ def _count_numbers(line: bytes) -> int:
     return len(fields)
 
 
-def _validate_entry_count(entries: Iterator[Entry], expected_count: int) -> Iterator[Entry]:
-    """Yield `entries`, then raise ValueError unless there were `expected_count`."""
-    count = 0
-    for entry in entries:
-        count += 1
-        yield entry
-    if count != expected_count:
-        raise ValueError(f"its header declares {expected_count:,} words but it has {count:,}")
-
-
-def _iter_text_entries(lines: Iterable[bytes], dimension: int) -> Iterator[Entry]:
-    if dimension == 0:
-        raise ValueError("its first line is not a word followed by numbers, in UTF-8")
+def _iter_text_entries(lines: Iterable[bytes]) -> Entries:
     for line in lines:
-        if not line.isspace():
-            yield _decode_word(line.split(None, 1)[0]), partial(_parse_line, line, dimension)
+        if fields := line.split(None, 1):
+            yield _decode_word(fields[0]), b"".join(fields[1:])
 
 
-def _parse_line(line: bytes, dimension: int) -> tuple[str, np.ndarray]:
-    word, *numbers = line.strip().rsplit(None, dimension)
-    if len(numbers) != dimension:
-        raise ValueError(f"{_decode_word(word[:40])!r} has {len(numbers)} numbers, not {dimension}")
-    return _decode_word(word), np.array(numbers, np.float32)
-
-
-def _iter_binary_entries(data: bytes, file: IO[bytes], dimension: int) -> Iterator[Entry]:
+def _iter_binary_entries(data: bytes, file: IO[bytes], dimension: int) -> Entries:
     """Yield entries stored as a word, a space, `dimension` float32s and an optional newline."""
     for chunk in chain(iter(partial(file.read, _CHUNK_BYTES), b""), [b""]):
         data += chunk
@@ -159,29 +150,22 @@ def _iter_binary_entries(data: bytes, file: IO[bytes], dimension: int) -> Iterat
         while 0 <= (space_index := data.find(b" ", start)) < len(data) - 4 * dimension:
             word = _decode_word(data[start:space_index].lstrip(b"\n"))
             start = space_index + 1 + 4 * dimension
-            vector = np.frombuffer(data, "<f4", dimension, space_index + 1)
-            yield word, partial(_copy_entry, word, vector)
+            yield word, np.frombuffer(data, "<f4", dimension, space_index + 1)
         data = data[start:]
         if len(data) > _CHUNK_BYTES:
             raise ValueError("it is not in word2vec's binary format")
 
 
-def _iter_gensim_entries(file: IO[bytes], path: str) -> Iterator[Entry]:
+def _load_gensim_file(file: IO[bytes], path: str) -> tuple[list, np.ndarray]:
     model = _ArrayUnpickler(file).load()
     # A full model stores its vectors in `wv`; a large array is in a separate .npy file.
     keyed_vectors, prefix = (model.wv, f"{path}.wv") if hasattr(model, "wv") else (model, path)
     if not hasattr(keyed_vectors, "index_to_key"):
         raise ValueError("it is a pickle without gensim word vectors")
     if hasattr(keyed_vectors, "vectors"):
-        table = keyed_vectors.vectors
-    else:
-        table = np.load(f"{prefix}.vectors.npy", mmap_mode="r").view(np.ndarray)
-    for word, vector in zip(map(str, keyed_vectors.index_to_key), table, strict=False):
-        yield word, partial(_copy_entry, word, vector)
-
-
-def _copy_entry(word: str, vector: np.ndarray) -> tuple[str, np.ndarray]:
-    return word, vector.astype(np.float32)
+        return keyed_vectors.index_to_key, keyed_vectors.vectors
+    table = np.load(f"{prefix}.vectors.npy", mmap_mode="r").view(np.ndarray)
+    return keyed_vectors.index_to_key, table
 
 
 def _decode_word(word: bytes) -> str:

@@ -1,5 +1,6 @@
 """Word vectors, trained on the corpus or read from a file."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -25,6 +26,7 @@ _MAX_ROW_LENGTH = 10_000
 _BUCKETS_PER_WORD, _MAX_BUCKETS = 4, 100_000
 
 
+@dataclass(repr=False, eq=False)
 class WordVectors(Transformer):
     """Converts `Tokens` to `EmbeddedTokens` with trained or pretrained word vectors.
 
@@ -52,27 +54,15 @@ class WordVectors(Transformer):
         >>> vectors.export("vectors.txt")
     """
 
-    def __init__(
-        self,
-        algorithm: Literal["word2vec", "fasttext", "pretrained"] = "word2vec",
-        size: PositiveInt = 100,
-        window: PositiveInt = 5,
-        min_count: PositiveInt = 2,
-        epochs: PositiveInt = 5,
-        skip_gram: bool = True,
-        negative: PositiveInt = 5,
-        subword_lengths: tuple[PositiveInt, PositiveInt] = (3, 6),
-        commonest: NonNegativeInt = 50_000,
-    ) -> None:
-        self.algorithm = algorithm
-        self.size = size
-        self.window = window
-        self.min_count = min_count
-        self.epochs = epochs
-        self.skip_gram = skip_gram
-        self.negative = negative
-        self.subword_lengths = subword_lengths
-        self.commonest = commonest
+    algorithm: Literal["word2vec", "fasttext", "pretrained"] = "word2vec"
+    size: PositiveInt = 100
+    window: PositiveInt = 5
+    min_count: PositiveInt = 2
+    epochs: PositiveInt = 5
+    skip_gram: bool = True
+    negative: PositiveInt = 5
+    subword_lengths: tuple[PositiveInt, PositiveInt] = (3, 6)
+    commonest: NonNegativeInt = 50_000
 
     def fit(self, X: Tokens, y: None = None, pretrained_vectors: str | Path | None = None) -> Self:
         if self.algorithm not in _ALGORITHMS:

@@ -1,3 +1,4 @@
+import compileall
 import io
 import os
 import pickle
@@ -7,7 +8,13 @@ from functools import cache
 import omegaconf
 import pytest
 
-from tests.support import run_kedro, write_corpus
+from tests.support import PROJECT, run_kedro, write_corpus
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compile_package():
+    """Spare each subprocess the compilation, even where PYTHONDONTWRITEBYTECODE is set."""
+    compileall.compile_dir(PROJECT / "src", quiet=1)
 
 
 @pytest.fixture(scope="session", autouse=True)

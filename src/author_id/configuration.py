@@ -160,6 +160,12 @@ class Configuration(OmegaConfigLoader):
                 parameters[name] = defaults[name] | parameters[name]
         return parameters
 
+    @staticmethod
+    def _soft_merge(config: dict[str, Any], env_config: dict[str, Any], _: Any = None) -> Any:
+        """Pass Kedro only the overridden keys, since OmegaConf is slow to convert each value."""
+        overridden = {name: config[name] for name in env_config if name in config}
+        return config | OmegaConfigLoader._soft_merge(overridden, env_config)
+
     def _load_defaults(self, key: str) -> dict[str, Any]:
         """Return the package's own section `key`, unless `conf_source` is the package's."""
         source = find_packaged_conf().resolve()

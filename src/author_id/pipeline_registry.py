@@ -15,6 +15,7 @@ from author_id.errors import UserError
 from author_id.graph import transformers
 from author_id.pipelines.ingest.nodes import drop_test_labels
 from author_id.pipelines.load_node import repair_load_node
+from author_id.runs.kedro_internals import is_pipeline_requested
 from author_id.runs.pipeline_specs import ENSEMBLE_NAMES, PIPELINE_SPECS
 from author_id.runs.project_configuration import ProjectConfiguration
 
@@ -32,10 +33,11 @@ def register_pipelines() -> dict[str, Pipeline]:
     configuration = ProjectConfiguration.get_latest()
     stages, standalone = {}, {}
     for name, spec in PIPELINE_SPECS.items():
-        pipeline = _create_pipeline(name, configuration)
         if spec.is_standalone:
-            standalone[name] = pipeline
+            if is_pipeline_requested(name):
+                standalone[name] = _create_pipeline(name, configuration)
             continue
+        pipeline = _create_pipeline(name, configuration)
         # `kedro viz` opens namespaces one level at a time.
         namespace = f"{spec.group}.{name}" if spec.group else name
         stages[name] = Pipeline(pipeline, namespace=namespace, prefix_datasets_with_namespace=False)

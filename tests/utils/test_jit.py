@@ -45,6 +45,12 @@ def test_editing_an_imported_module_recompiles_the_loop(package):
     assert run_loop(package) == ["3", "0"]
 
 
+def test_copy_of_the_package_shares_the_cache_directory(package, tmp_path):
+    copy = shutil.copytree(package, tmp_path / "copy/author_id")
+    assert run_loop(package, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == ["2", "0"]
+    assert run_loop(copy, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == ["2", "1"]
+
+
 def test_loop_runs_without_a_writable_cache_directory(package):
     # A file in place of a directory blocks root too, which permissions do not.
     blocker = package / "__pycache__"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from author_id.utils.conf_source import find_conf_source
+from author_id.utils.optional_dependencies import import_without
 
 if TYPE_CHECKING:
     from author_id.configuration import Configuration
@@ -34,6 +35,7 @@ def run_pipeline(
     conf_source = find_conf_source()
     # Kedro sets up logging as it is imported.
     os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(conf_source / "logging.yml"))
+    import_without("dynaconf", "flask")
     from kedro.framework.project import configure_project
 
     from author_id.runs.session import Session

@@ -12,7 +12,7 @@ from typing import Any
 
 from fsspec.implementations.local import LocalFileSystem
 from kedro.framework.context import KedroContext
-from kedro.framework.project import settings
+from kedro.framework.project import pipelines, settings
 from kedro.framework.session import KedroSession
 from kedro.io import AbstractVersionedDataset, CachedDataset, DataCatalog, Version
 from kedro.io.core import get_filepath_str
@@ -51,6 +51,11 @@ def redirect_base_session() -> None:
         return object.__new__(settings.SESSION_CLASS if is_redirected else cls)
 
     KedroSession.__new__ = staticmethod(create_instance)  # type: ignore[method-assign]
+
+
+def is_pipeline_requested(name: str) -> bool:
+    """Return False during a run that names only other pipelines."""
+    return name in (pipelines._requested_pipelines or [name])
 
 
 def create_catalog(context: KedroContext, catalog_class: type) -> Any:

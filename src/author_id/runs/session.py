@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 from kedro.framework.hooks import hook_impl
+from kedro.framework.project import pipelines
 from kedro.runner import SequentialRunner
 from omegaconf import OmegaConf
 
@@ -41,42 +42,38 @@ class Session(CachedConfigSession):
     def run(self, pipeline_name: str | None = None, **options: Any) -> dict[str, Any]:  # type: ignore[override]
         names = [pipeline_name] if pipeline_name else options.get("pipeline_names") or ["ensemble"]
         stages = set(names) - STANDALONE_NAMES
-        store = RunStore(self.config_loader["parameters"]["data_dir"], self.store["project_path"])
+        parameters = self.config_loader["parameters"]
+        store = RunStore(parameters["data_dir"], self.store["project_path"])
         tags = store.read_tags()
         options["load_versions"] = {
             name: tags.get(version, version)
             for name, version in (options.get("load_versions") or {}).items()
         }
-        from_run = self.config_loader["parameters"]["from_run"]
-        selected_run = select_run(store, from_run, options["load_versions"])
-        if selected_run and from_run is None:
+        selected_run = select_run(store, parameters["from_run"], options["load_versions"])
+        if selected_run and parameters["from_run"] is None:
             params = {**self._runtime_params, "from_run": selected_run.id}
             self.reconfigure(self.store.get("env"), params)
         # A stage after `ingest` continues a previous run.
         if stages - {*ENSEMBLE_NAMES, "ingest"} or any(map(options.get, _FILTER_OPTIONS)):
             self._inherit_settings(store)
         configuration = self.config_loader
+        parameters = configuration["parameters"]
         if stages:
             validate_specs(configuration.plan)
         if stages & {*ENSEMBLE_NAMES} and "pretrained_vectors" in configuration.plan.resources:
             # Fail early, because the node that reads this file may run minutes later.
             configuration.load("pretrained_vectors")
         command = {"pipelines": names, "env": self.store.get("env"), "params": self._runtime_params}
-        if configuration.raw_sources["train"] != configuration["parameters"]["train"]:
+        if configuration.raw_sources["train"] != parameters["train"]:
             command["has_catalog_input"] = True
         runner = options.get("runner") or SequentialRunner()
         options["runner"] = RecordingRunner(
-            runner,
-            store,
-            configuration["parameters"],
-            command,
-            selected_run,
-            Path(self.store["project_path"]),
+            runner, store, parameters, command, selected_run, Path(self.store["project_path"])
         )
         share_heap_between_threads()
         with display_progress():
             try:
-                return super().run(pipeline_name, **options)
+                return super().run(**options | {"pipeline_names": names})
             except ValueError as error:
                 *_, (frame, _) = traceback.walk_tb(error.__traceback__)
                 if frame.f_globals["__name__"] not in _SELECTION_MODULES:
@@ -85,6 +82,8 @@ class Session(CachedConfigSession):
                     f"{format_error(error)}; `kedro registry list` lists the pipelines, and "
                     "`kedro registry describe ensemble` the nodes."
                 ) from None
+            finally:
+                pipelines.set_requested(None)
 
     @property
     def _runtime_params(self) -> dict[str, Any]:

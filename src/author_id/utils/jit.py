@@ -9,10 +9,15 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
 from numba.extending import intrinsic
 
-from author_id.utils.source_hashes import PACKAGE, collect_source_hashes, compute_digest
+from author_id.utils.source_hashes import (
+    PACKAGE,
+    PACKAGE_DIRECTORY,
+    collect_source_hashes,
+    compute_digest,
+)
 
 instruction: Any = intrinsic
 
@@ -20,8 +25,22 @@ instruction: Any = intrinsic
 _PREFETCH_OPTIONS = (0, 3, 1)
 
 
+class _Locator(InTreeCacheLocator):
+    """Locates machine code by its source alone, so that copies of the package can share it."""
+
+    def __init__(self, function: Any, source_path: str) -> None:
+        super().__init__(function, source_path)
+        self._cache_path = str(_get_cache_directory(function.__module__))
+
+
+class _CacheImplementation(CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
 class _RecoveringCache(FunctionCache):
     """Numba's cache of machine code, in which a damaged file only causes a recompilation."""
+
+    _impl_class = _CacheImplementation
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Unpickling a damaged file can raise any exception.
@@ -41,26 +60,18 @@ def jit_compile[Function: Callable[..., Any]](function: Function) -> Function:
     decorate: Any = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
     dispatcher = decorate(function)
     # Numba compiles in the values of constants, which other code may take from any file.
-    if function.__module__.startswith(f"{PACKAGE}.") and (
-        cache_directory := _get_cache_directory(function.__module__, function.__code__.co_filename)
-    ):
-        # Numba reads the setting only here, so other libraries' functions are not affected.
-        config: Any = numba.config
-        previous_directory, config.CACHE_DIR = config.CACHE_DIR, str(cache_directory)
-        try:
-            dispatcher._cache = _RecoveringCache(function)
-        finally:
-            config.CACHE_DIR = previous_directory
+    if function.__module__.startswith(f"{PACKAGE}.") and _get_cache_directory(function.__module__):
+        dispatcher._cache = _RecoveringCache(function)
     return dispatcher
 
 
 @cache
-def _get_cache_directory(module: str, source_path: str) -> Path | None:
+def _get_cache_directory(module: str) -> Path | None:
     """Return a writable cache directory for `module`, if there is one."""
     # Numba watches only a function's own file, but it also compiles in imported functions and
     # constants. A directory per version of those sources rules out stale machine code.
     name = f"numba-{compute_digest(collect_source_hashes(module))[:16]}"
-    for parent in _iter_cache_parents(Path(source_path)):
+    for parent in _iter_cache_parents():
         with suppress(OSError):
             (parent / name).mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=parent / name).close()
@@ -68,10 +79,10 @@ def _get_cache_directory(module: str, source_path: str) -> Path | None:
     return None
 
 
-def _iter_cache_parents(source_path: Path) -> Iterator[Path]:
+def _iter_cache_parents() -> Iterator[Path]:
     if configured_directory := vars(numba.config)["CACHE_DIR"]:
         yield Path(configured_directory)
-    yield source_path.parent / "__pycache__"
+    yield PACKAGE_DIRECTORY / "__pycache__"
     from platformdirs import user_cache_path
 
     yield user_cache_path("author-id")

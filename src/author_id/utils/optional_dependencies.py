@@ -1,5 +1,7 @@
 """Checks for optional dependencies, with their installation commands."""
 
+import sys
+from importlib import import_module
 from importlib.util import find_spec
 
 from author_id.errors import UserError
@@ -29,6 +31,16 @@ def get_install_command(extra: str) -> str:
     """Return the command that installs `extra`, or else the module of that name."""
     default = f'pip install ".[{extra}]"' if extra in _MODULES_BY_EXTRA else f"pip install {extra}"
     return _INSTALL_COMMANDS.get(extra, default)
+
+
+def import_without(module: str, optional_dependency: str) -> None:
+    """Import `module` as if `optional_dependency`, which is slow to import, were not installed."""
+    sys.modules.setdefault(optional_dependency, None)  # type: ignore[arg-type]
+    try:
+        import_module(module)
+    finally:
+        if sys.modules[optional_dependency] is None:
+            del sys.modules[optional_dependency]
 
 
 def require_extra(extra: str, feature_name: str) -> None:

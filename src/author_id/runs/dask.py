@@ -53,7 +53,7 @@ class DaskRunner(ThreadRunner):
             executor = cluster.client.get_executor(pure=False)
             # Shutting down with `wait` would block on all running nodes after a failure.
             stack.callback(executor.shutdown, wait=False)
-            yield executor, cluster.count_worker_threads
+            yield Workers(executor, cluster.count_worker_threads)
 
     def _start_local_cluster(self, stack: ExitStack) -> str:
         from distributed import LocalCluster

@@ -44,6 +44,8 @@ class NodeFingerprint:
     code: CodeVersion
     code_digest: str
     """Covers `code` and the installed libraries."""
+    raw_inputs: dict[str, list[InputSnapshot]]
+    """The files of each input that comes from no node."""
 
 
 class CacheKeyBuilder:
@@ -62,7 +64,7 @@ class CacheKeyBuilder:
         self._producers, self._produced_datasets = producers, produced_datasets
         self.packages = list_library_versions()
         self._packages_digest = compute_digest(sorted(self.packages.items()))
-        self.raw_inputs: dict[str, list[InputSnapshot]] = {}
+        self._snapshots: dict[str, list[InputSnapshot]] = {}
         self.get_fingerprint = cache(self._compute_fingerprint)
         self._get_entry = cache(self._describe_entry)
         self._get_spec_definitions = cache(self._collect_spec_definitions)
@@ -89,7 +91,10 @@ class CacheKeyBuilder:
         code_digest = compute_digest(code.compute_digest(), self._packages_digest)
         is_cacheable = None not in content_hashes and code.has_source
         digest = compute_digest(parts, content_hashes, code_digest, is_cacheable)
-        return NodeFingerprint(digest, is_cacheable, code, code_digest)
+        raw_inputs = {
+            name: self._snapshots[name] for name in node.inputs if name in self._snapshots
+        }
+        return NodeFingerprint(digest, is_cacheable, code, code_digest, raw_inputs)
 
     def _collect_spec_definitions(self, node: Node) -> set[Definition]:
         """Return the code named in the node's parameters, and behind the objects that it loads."""
@@ -129,15 +134,15 @@ class CacheKeyBuilder:
     def _hash_input(self, name: str) -> list[str | None] | None:
         """Return the hashes of a raw input's sources, or None if they do not determine it."""
         locations = _get_source_locations(self._catalog[name])
-        self.raw_inputs[name] = [self._snapshot_input(*location) for location in locations or ()]
-        hashes = [snapshot.content_hash for snapshot in self.raw_inputs[name]]
+        self._snapshots[name] = [self._snapshot_input(*location) for location in locations or ()]
+        hashes = [snapshot.content_hash for snapshot in self._snapshots[name]]
         is_known = locations is not None and None not in hashes
         return hashes if is_known and not holds_objects(self._catalog[name]) else None
 
     def get_input_hashes(self) -> dict[str, dict[str, str | None]]:
         return {
             name: {snapshot.display_path: snapshot.content_hash for snapshot in snapshots}
-            for name, snapshots in self.raw_inputs.items()
+            for name, snapshots in self._snapshots.items()
         }
 
 

@@ -6,6 +6,7 @@ of a run on a small corpus.
 
 import math
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -19,6 +20,7 @@ from author_id.graph.plan import Plan
 from author_id.graph.specs import FUNCTION_STEP
 from author_id.models.score_arrays import MAX_DENSE_LABELS
 from author_id.runs.kedro_internals import locate_dataset
+from author_id.utils.parallel import limit_blas_threads
 from author_id.utils.source_hashes import PACKAGE
 
 # A node's peak memory is a multiple of its stored inputs, so this bounds that of concurrent nodes.
@@ -26,9 +28,16 @@ from author_id.utils.source_hashes import PACKAGE
 _MAX_INPUT_BYTES, _MAX_MEMBER_INPUT_BYTES = 16_000_000, 24_000_000
 
 
-def can_overlap(plan: dict[str, Any] | None, hook_manager: Any) -> bool:
+class OverlapExecutor(ThreadPoolExecutor):
+    """A thread pool whose tasks leave each other a core, by using one BLAS thread."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:  # type: ignore[override]
+        return super().submit(limit_blas_threads()(function), *arguments)
+
+
+def can_overlap(plan: Plan | dict[str, Any], hook_manager: Any) -> bool:
     """Return whether no code of a user or an extra, which may not be thread-safe, would overlap."""
-    if not plan or any(
+    if any(
         hook.get_hookimpls()
         for name, hook in vars(hook_manager.hook).items()
         if "node" in name or "dataset" in name

@@ -3,9 +3,8 @@
 import posixpath
 import textwrap
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +17,9 @@ from kedro.runner import AbstractRunner, SequentialRunner
 from author_id.errors import UserError, find_user_error, format_error
 from author_id.runs.cache.code import hash_package
 from author_id.runs.cache.keys import CacheKeyBuilder, strip_transcoding
-from author_id.runs.cache.planning import ExecutionPlan, Planner
+from author_id.runs.cache.planning import ExecutionPlan, Job, Planner
 from author_id.runs.console import print_line, print_notes, print_reused_nodes
 from author_id.runs.execution.hooks import replay_hooks
-from author_id.runs.execution.overlap import can_overlap, create_memory_budget
 from author_id.runs.execution.scheduling import Scheduler
 from author_id.runs.execution.task import NodeTask
 from author_id.runs.execution.workers import start_workers
@@ -36,7 +34,6 @@ from author_id.runs.records import heartbeat
 from author_id.runs.records.schema import RunRecord
 from author_id.runs.records.store import RunStore
 from author_id.runs.workflow_view import write_workflow_events
-from author_id.utils.parallel import get_cpu_count
 from author_id.utils.progress import track_progress
 from author_id.utils.redaction import redact_parameters
 
@@ -81,12 +78,9 @@ class RecordingRunner(SequentialRunner):
             paths = [get_relative_path(store, catalog[name], record.id) for name in outputs]
             paths += [each.path for each in (record.datasets | plan.external_versions).values()]
             record.files = sorted(filter(None, paths))
-            is_async = is_async_runner(self.runner)
-            tasks = {job.node: NodeTask(job, record.id, store, is_async) for job in plan.jobs}
-            scheduler = Scheduler(tasks, catalog, hook_manager, planner.key_builder.raw_inputs)
             try:
                 with heartbeat.record_run(store, record):
-                    self._execute_tasks(record, pipeline, scheduler)
+                    self._execute_jobs(record, plan.jobs, pipeline, catalog, hook_manager)
                     for name in copies:
                         self._copy_result(record, name, catalog[name])
                     if "metrics" in record.datasets:
@@ -126,31 +120,23 @@ class RecordingRunner(SequentialRunner):
         record.continues, record.steps = plan.continued_run_id, dict(plan.reused_nodes)
         record.datasets = dict(plan.reused_versions)
 
-    def _execute_tasks(self, record: RunRecord, pipeline: Pipeline, scheduler: Scheduler) -> None:
-        """Execute the tasks and add them to `record`, which already lists the reused nodes."""
+    def _execute_jobs(
+        self, record: RunRecord, jobs: list[Job], pipeline: Pipeline, catalog: Any, hooks: Any
+    ) -> None:
+        """Execute `jobs` and add them to `record`, which already lists the reused nodes."""
         printed_notes = set[tuple[str, bool]]()
         if record.continues:
             print_line(f"Continuing the run {record.continues}.")
         for node_record in record.steps.values():
             print_notes(node_record.notes, printed_notes)
         print_reused_nodes([node.name for node in pipeline.nodes], record.steps)
-        if not scheduler.tasks:
+        if not jobs:
             return
-        with (
-            start_workers(self.runner, Pipeline(scheduler.tasks)) as (executor, count_workers),
-            ExitStack() as stack,
-        ):
-            if (
-                not executor
-                and get_cpu_count() > 1
-                and can_overlap(self.parameters["plan"], scheduler.hook_manager)
-            ):
-                executor, count_workers = stack.enter_context(ThreadPoolExecutor(2)), lambda: 2
-                scheduler = replace(
-                    scheduler, get_budget_fraction=create_memory_budget(scheduler.catalog)
-                )
-            finished = scheduler.execute_tasks(executor, count_workers)
-            for node, node_record in track_progress(finished, "nodes", len(scheduler.tasks)):
+        is_async = is_async_runner(self.runner)
+        tasks = {job.node: NodeTask(job, record.id, self.store, is_async) for job in jobs}
+        with start_workers(self.runner, Pipeline(tasks), catalog, hooks) as workers:
+            finished = Scheduler(tasks, workers, catalog, hooks).execute_tasks()
+            for node, node_record in track_progress(finished, "nodes", len(tasks)):
                 record.steps[node.name] = node_record
                 record.datasets |= node_record.wrote
                 print_notes(node_record.notes, printed_notes)

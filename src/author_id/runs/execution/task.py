@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from kedro.framework import project
@@ -11,7 +12,6 @@ from kedro.io import DataCatalog, DatasetError
 from kedro.runner import Task
 
 from author_id.errors import UserError, find_user_error, format_error
-from author_id.runs.cache.input_hashes import InputSnapshot
 from author_id.runs.cache.keys import strip_transcoding
 from author_id.runs.cache.planning import Job
 from author_id.runs.execution.hooks import NodeObserver
@@ -40,9 +40,7 @@ class NodeTask:
     store: RunStore
     is_async: bool
 
-    def execute(
-        self, catalog: DataCatalog, hook_manager: Any, snapshots: list[InputSnapshot]
-    ) -> NodeRecord:
+    def execute(self, catalog: DataCatalog, hook_manager: Any) -> NodeRecord:
         """Execute the node and write its record; on any error, delete its outputs."""
         start_time = time.perf_counter()
         observer: Any = NodeObserver(hook_manager)
@@ -51,7 +49,7 @@ class NodeTask:
                 Task(self.job.node, catalog, self.is_async, observer, self.run_id).execute()
             finally:
                 # A concurrent edit also explains a load error, so check after a failure too.
-                for snapshot in snapshots:
+                for snapshot in chain(*self.job.fingerprint.raw_inputs.values()):
                     snapshot.validate_unchanged()
             node_record = self._create_record(catalog, observer, time.perf_counter() - start_time)
             self.store.write_node_record(node_record)
@@ -80,7 +78,7 @@ class NodeTask:
         if node_record and node_record.run == self.run_id:
             return node_record
         self._delete_outputs(catalog)
-        return self.execute(catalog, _get_worker_hook_manager(), [])
+        return self.execute(catalog, _get_worker_hook_manager())
 
     def _create_record(
         self, catalog: DataCatalog, observer: NodeObserver, seconds: float

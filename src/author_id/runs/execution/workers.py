@@ -4,24 +4,42 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
-from kedro.pipeline import Pipeline
+from kedro.io import DataCatalog
+from kedro.pipeline import Node, Pipeline
 from kedro.runner import AbstractRunner
 from threadpoolctl import threadpool_limits
 
 from author_id.errors import UserError
+from author_id.runs.execution.overlap import OverlapExecutor, can_overlap, create_memory_budget
 from author_id.runs.kedro_internals import create_executor, get_required_worker_count
 from author_id.utils.parallel import get_cpu_count
 
 _THREAD_COUNT_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
-# The executor (None for sequential execution), and a function that returns the current worker
-# count, which can change during a run on a cluster.
-type Workers = tuple[Executor | None, Callable[[], int]]
+
+@dataclass(frozen=True)
+class Workers:
+    """Where nodes are executed, and how many at a time.
+
+    Attributes:
+        executor: The pool of threads or processes; None for the main thread.
+        count: Returns the number of workers, which can change during a run on a cluster.
+        get_budget_fraction: Nodes run concurrently while their fractions sum to at most 1. A node
+            with a larger fraction runs alone, in the main thread.
+    """
+
+    executor: Executor | None = None
+    count: Callable[[], int] = lambda: 1
+    get_budget_fraction: Callable[[Node], float] = lambda _: 0
 
 
 @contextmanager
-def start_workers(runner: AbstractRunner, pipeline: Pipeline) -> Iterator[Workers]:
+def start_workers(
+    runner: AbstractRunner, pipeline: Pipeline, catalog: DataCatalog, hook_manager: Any
+) -> Iterator[Workers]:
     if hasattr(runner, "start_workers"):
         with runner.start_workers(pipeline) as workers:
             yield workers
@@ -30,12 +48,15 @@ def start_workers(runner: AbstractRunner, pipeline: Pipeline) -> Iterator[Worker
     # A forked process would inherit the locks of the threads that show progress.
     with override_environment(KEDRO_MP_CONTEXT=os.environ.get("KEDRO_MP_CONTEXT", "spawn")):
         executor = create_executor(runner, worker_count)
-    if executor is None:
-        yield None, lambda: 1
-        return
     try:
-        with divide_threads(worker_count), executor:
-            yield executor, lambda: worker_count
+        if executor:
+            with divide_threads(worker_count), executor:
+                yield Workers(executor, lambda: worker_count)
+        elif get_cpu_count() > 1 and can_overlap(catalog.load("params:plan"), hook_manager):
+            with OverlapExecutor(2) as executor:
+                yield Workers(executor, lambda: 2, create_memory_budget(catalog))
+        else:
+            yield Workers()
     except BrokenExecutor as error:
         raise UserError(
             "A worker process died, possibly out of memory; run again with fewer workers to resume."

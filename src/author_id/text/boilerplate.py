@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from author_id.component import Transformer
+from author_id.corpus.profile import get_profile
+from author_id.text.affixes import find_recurring_affixes, remove_affixes
 from author_id.text.front_matter import (
     MAX_FRONT_MATTER_LENGTH,
     has_prose,
@@ -61,7 +63,10 @@ class BoilerplateStripper(Transformer):
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
         self._clear_caches()
-        hashes = find_recurring_lines(get_texts(X, "text"))
+        hashes = find_recurring_lines(texts := get_texts(X, "text"))
+        # In a closed set, such as spam and other mail, the template of a sentence is evidence.
+        if not get_profile(X).closed_set:
+            hashes |= find_recurring_affixes(texts)
         self.recurring_hashes_: np.ndarray | None = np.array(sorted(hashes), np.int64)
         self.strips_short_texts_ = True
         return self
@@ -93,9 +98,12 @@ def _strip_text(
     text: str, hashes: frozenset[int] | None, min_length: int
 ) -> tuple[str, dict[str, int]]:
     """Return `text` without boilerplate, and the number of removed characters by reason."""
-    # Most short texts are one line, in which only a marker or a recurring line can match.
-    if len(text) <= min_length or not (hashes or _BREAK_OR_MARKER.search(text)):
+    if len(text) <= min_length:
         return text, {}
+    # Most short texts are one line, in which only a marker or recurring text can match.
+    if not _BREAK_OR_MARKER.search(text):
+        body = _remove_recurring_text(text, hashes)
+        return body, {"recurring lines": len(text) - len(body)} if body != text else {}
     body = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
     body = body.lstrip("\ufeff").strip()
     removals = {}
@@ -116,7 +124,7 @@ def _strip_text(
     # These precede the last two rules, for which a footer would hide the ends of the text.
     if hashes is not None:
         apply_rule("speaker labels and stage directions", remove_speaker_labels(body), 1)
-        apply_rule("recurring lines", remove_lines(body, hashes), 1, may_empty=True)
+        apply_rule("recurring lines", _remove_recurring_text(body, hashes), 1, may_empty=True)
         apply_rule("headings", remove_numbered_headings(body), _MAX_REMOVED_FRACTION)
     if "\n" in body and has_prose(body):
         if "front matter" not in removals:
@@ -124,6 +132,10 @@ def _strip_text(
         without_signature = remove_closing_headings(body) if is_book else remove_signature(body)
         apply_rule("signature", without_signature, _MAX_REMOVED_FRACTION)
     return (body if removals else text), removals
+
+
+def _remove_recurring_text(text: str, hashes: frozenset[int] | None) -> str:
+    return remove_affixes(remove_lines(text, hashes), hashes) if hashes else text
 
 
 def _extract_gutenberg_body(text: str) -> str:

@@ -7,19 +7,19 @@ functions exchange hashes, because a saved model must not contain its training t
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
-from hashlib import blake2b
 from itertools import chain, groupby, pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
+from zlib import adler32, crc32
 
 # Consecutive recurring lines with fewer letters than this, such as "Thanks,", are style.
-_MIN_BLOCK_LETTERS = 15
+MIN_BLOCK_LETTERS = 15
 # Each copy of a line counts as the fraction of its text that is original, and the line recurs if
 # the sum reaches this value. Near duplicates therefore keep their lines.
 _MIN_COPY_WEIGHT = 1.5
 # A short line is part of a block only if it is about as frequent as the block's longest line.
 # Otherwise a footer would take a sign-off along, and the missing sign-off would be evidence.
-_MAX_COUNT_RATIO = 1.5
+MAX_COUNT_RATIO = 1.5
 # All lines without letters, such as a rule or a phone number, have this key.
 _NO_LETTERS = "0"
 _IGNORED_BYTES = bytes(set(range(128)) - set(f"{ascii_lowercase}\n".encode()))
@@ -37,12 +37,12 @@ class _Keys(NamedTuple):
         return [*filter(None, self.lines), *self.paragraphs.values()]
 
     def find_blocks(self, keys: Container[str]) -> list[list[int]]:
-        """Return the line indices of each run of `keys` with at least `_MIN_BLOCK_LETTERS`."""
+        """Return the line indices of each run of `keys` with at least `MIN_BLOCK_LETTERS`."""
         matches = {row for row, key in enumerate(self.lines) if key in keys}
         matches.update(*(rows for rows, key in self.paragraphs.items() if key in keys))
         text_rows = (row for row, key in enumerate(self.lines) if key)
         runs = ([*rows] for is_match, rows in groupby(text_rows, matches.__contains__) if is_match)
-        return [rows for rows in runs if self.count_letters(rows) >= _MIN_BLOCK_LETTERS]
+        return [rows for rows in runs if self.count_letters(rows) >= MIN_BLOCK_LETTERS]
 
     def count_letters(self, rows: Iterable[int]) -> int:
         return sum(len(self.lines[row]) for row in rows)
@@ -65,16 +65,14 @@ def find_recurring_lines(texts: Sequence[str]) -> set[int]:
             block_count = counts[max(matches, key=len)]
             matches += [paragraphs[row] for row in rows if row in paragraphs]
             for key in filter(repeated_keys.__contains__, matches):
-                is_part = 1 / _MAX_COUNT_RATIO <= counts[key] / block_count <= _MAX_COUNT_RATIO
-                if is_part or len(key) >= _MIN_BLOCK_LETTERS or key == _NO_LETTERS:
+                is_part = 1 / MAX_COUNT_RATIO <= counts[key] / block_count <= MAX_COUNT_RATIO
+                if is_part or len(key) >= MIN_BLOCK_LETTERS or key == _NO_LETTERS:
                     weights[key] += weight
     return {_hash_key(key) for key, weight in weights.items() if weight >= _MIN_COPY_WEIGHT}
 
 
 def remove_lines(text: str, hashes: Container[int]) -> str:
     """Return `text` without the lines in `hashes`, which `find_recurring_lines` returns."""
-    if not hashes:
-        return text
     keys = _extract_keys(text)
     matched_keys = {key for key in keys.list_all() if _hash_key(key) in hashes}
     if not (matched_keys and (rows := {*chain(*keys.find_blocks(matched_keys))})):
@@ -88,18 +86,22 @@ def remove_lines(text: str, hashes: Container[int]) -> str:
     return "\n".join(remaining_lines).strip()
 
 
-def _extract_keys(text: str) -> _Keys:
+def extract_letters(text: str) -> str:
+    """Return the case-folded letters and the line breaks of `text`."""
     letters = text.casefold()
     for mark in () if letters.isascii() else _IGNORED_MARKS:
         letters = letters.replace(mark, "")
-    keys = letters.encode(errors="replace").translate(None, _IGNORED_BYTES).decode().split("\n")
+    return letters.encode(errors="replace").translate(None, _IGNORED_BYTES).decode()
+
+
+def _extract_keys(text: str) -> _Keys:
     keys = [
         key or _NO_LETTERS * bool(line.strip())
-        for key, line in zip(keys, text.split("\n"), strict=True)
+        for key, line in zip(extract_letters(text).split("\n"), text.split("\n"), strict=True)
     ]
     # An editor's titles follow a template, so a title is compared by its first letters only.
     if _TITLE.match(text):
-        keys[0] = keys[0][:_MIN_BLOCK_LETTERS]
+        keys[0] = keys[0][:MIN_BLOCK_LETTERS]
     # A whole paragraph matches under any line wrapping.
     blank_rows = [row for row, key in enumerate(keys) if not key]
     paragraphs = {
@@ -111,4 +113,5 @@ def _extract_keys(text: str) -> _Keys:
 
 
 def _hash_key(key: str) -> int:
-    return int.from_bytes(blake2b(key.encode(), digest_size=8).digest(), signed=True)
+    data = key.encode()
+    return crc32(data) << 31 ^ adler32(data)

@@ -10,7 +10,7 @@ from author_id.corpus.profile import add_profile
 from author_id.errors import UserError
 from author_id.graph.specs import ComponentSpec
 from author_id.text.normalising import Normaliser, normalise_unicode
-from author_id.text.outlines import SurfaceMarks
+from author_id.text.outlines import SurfaceMarks, extract_marks
 from author_id.text.views import SURFACE_COLUMN, Characters, StyleTokens
 from author_id.utils.diagnostics import get_notes
 
@@ -37,10 +37,12 @@ def test_two_editions_normalise_to_same_paragraphs():
     assert first.count("\n") == first.count("\n\n") * 2 == 2
 
 
-def test_typed_text_moves_to_surface_column():
+def test_typed_marks_move_to_surface_column():
     folded = normalise_documents(PROSE)
-    assert normalise_documents(PROSE, column=SURFACE_COLUMN) == [PROSE]
-    assert normalise_documents(PROSE, column=SURFACE_COLUMN, typography="fold") == folded
+    assert normalise_documents(PROSE, column=SURFACE_COLUMN) == extract_marks([PROSE])
+    assert normalise_documents(PROSE, column=SURFACE_COLUMN, typography="fold") == extract_marks(
+        folded
+    )
     assert normalise_documents(PROSE, typography="fold", closed_set=True) == folded
 
 
@@ -74,9 +76,10 @@ def test_one_paragraph_per_line_equals_blank_line_separators():
 
 def test_short_texts_are_invariant_to_unicode_form_and_whitespace():
     raw_text = "\ufeff " + unicodedata.normalize("NFD", PROSE).replace("\n", " \r\n") + "\x00\t"
-    assert normalise_documents(
-        raw_text.replace("We ", "We\xa0").replace("nobody", "no\xadbody"), column=SURFACE_COLUMN
-    ) == [PROSE]
+    raw_text = raw_text.replace("We ", "We\xa0").replace("nobody", "no\xadbody")
+    for column in "text", SURFACE_COLUMN:
+        expected = normalise_documents(PROSE, column=column)
+        assert normalise_documents(raw_text, column=column) == expected
 
 
 def test_typography_mode_is_fixed_at_fit_and_reported():

@@ -8,6 +8,7 @@ import pandas as pd
 
 from author_id.component import Transformer
 from author_id.corpus.profile import get_profile
+from author_id.text.outlines import extract_marks
 from author_id.text.running_heads import SENTENCE_ENDS
 from author_id.text.views import SURFACE_COLUMN, get_texts, replace_texts
 
@@ -60,7 +61,7 @@ class Normaliser(Transformer):
     """Normalises Unicode, whitespace, line wraps and typography.
 
     Typography and letter case are real habits, but an edition or a keyboard changes them. The
-    text as typed therefore moves to `SURFACE_COLUMN`, which only a bounded member reads.
+    marks as typed therefore move to `SURFACE_COLUMN`, which only a bounded member reads.
 
     Args:
         typography: "auto" does that, or acts as "keep" for a closed set. "fold" leaves only the
@@ -100,8 +101,8 @@ class Normaliser(Transformer):
             note = "Preserved quotes, dashes, italics and letter case as evidence"
         result = replace_texts(X, texts, cleaned, f"{note} (typography={self.typography}).")
         if self.adds_surface_:
-            is_folded = self.typography == "fold"
-            result[SURFACE_COLUMN] = result["text"] if is_folded else pd.array(typed, "str")
+            marks = extract_marks(result["text"] if self.typography == "fold" else typed)
+            result[SURFACE_COLUMN] = pd.array(marks, "str")
         return result
 
 

@@ -1,6 +1,8 @@
 """Views that drop most characters, so that a short n-gram spans more of the text."""
 
+import re
 import unicodedata
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -8,9 +10,11 @@ import pandas as pd
 from author_id.component import Transformer
 from author_id.text.splitting import split_characters
 from author_id.text.tokens import Tokens
+from author_id.text.utf8 import Texts
 from author_id.text.views import SURFACE_COLUMN
 
 _RUN_TOKEN = "a"
+_SPACED_RUNS = re.compile(f"{_RUN_TOKEN} {_RUN_TOKEN}(?: {_RUN_TOKEN})*+")
 
 
 class Punctuation(Transformer):
@@ -24,31 +28,19 @@ class Punctuation(Transformer):
     """
 
     def transform(self, X: Tokens) -> Tokens:
-        return _merge_runs(
-            X.rewrite(lambda each: _classify_character(each.replace(" ", _RUN_TOKEN)))
+        return X.rewrite(
+            lambda each: _classify_character(each.replace(" ", _RUN_TOKEN)), _RUN_TOKEN
         )
 
 
 class SurfaceMarks(Transformer):
-    """Like `Punctuation` for the text as it was typed, but keeps the spaces next to a mark.
+    """Splits the column that `extract_marks` fills into characters.
 
     The view is empty if the cleaner `normalise` keeps typography in the text.
-
-    Example:
-        >>> table = pd.DataFrame({"surface_text": ["“No, not I”"]})
-        >>> "".join(SurfaceMarks().transform(table).to_lists()[0])
-        '“Aa, a A”'
     """
 
     def transform(self, X: pd.DataFrame) -> Tokens:
-        characters = split_characters(X[SURFACE_COLUMN] if SURFACE_COLUMN in X else [""] * len(X))
-        classes = characters.rewrite(_classify_character)
-        in_run = _find_token(classes, _RUN_TOKEN)
-        joins_words = _find_token(classes, " ")
-        joins_words[1:-1] &= in_run[:-2] & in_run[2:]
-        # A row has no space at either end, so the neighbours are in the same row.
-        ids = np.where(joins_words, np.roll(classes.ids, 1), classes.ids)
-        return _merge_runs(Tokens(ids, classes.offsets, classes.types))
+        return split_characters(X[SURFACE_COLUMN] if SURFACE_COLUMN in X else [""] * len(X))
 
 
 class Stubs(Transformer):
@@ -69,19 +61,18 @@ class Stubs(Transformer):
         return X.rewrite(lambda token: token[: self.length].lower())
 
 
-def _find_token(tokens: Tokens, token: str) -> np.ndarray:
-    return tokens.ids == (tokens.types.index(token) if token in tokens.types else -1)
+def extract_marks(texts: Texts) -> list[str]:
+    """Reduce `texts` as `Punctuation` does, but keep the spaces next to a mark.
 
-
-def _merge_runs(classes: Tokens) -> Tokens:
-    """Replace consecutive `_RUN_TOKEN`s in a row by one."""
-    in_run = _find_token(classes, _RUN_TOKEN)
-    starts_token = np.ones(len(in_run) + 1, bool)
-    starts_token[1:-1] = ~(in_run[1:] & in_run[:-1])
-    starts_token[classes.offsets] = True
-    positions = np.flatnonzero(starts_token[:-1])
-    offsets = np.searchsorted(positions, classes.offsets)
-    return Tokens(classes.ids[positions], offsets, classes.types)
+    Example:
+        >>> extract_marks(["“No, not I”"])
+        ['“Aa, a A”']
+    """
+    classes = split_characters(texts).rewrite(_classify_character, _RUN_TOKEN)
+    codes = np.array([*map(ord, classes.types)], "<u4")[classes.ids]
+    joined = codes.tobytes().decode("utf-32-le")
+    rows = (joined[start:end] for start, end in pairwise(classes.offsets.tolist()))
+    return [_SPACED_RUNS.sub(_RUN_TOKEN, row) for row in rows]
 
 
 def _classify_character(character: str) -> str:

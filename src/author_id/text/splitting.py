@@ -47,10 +47,10 @@ def split_words(texts: Texts) -> Tokens:
 def locate_tokens(texts: Texts, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     """Return the start and end index of each token of `split_words(texts)` in its own text."""
     data, text_offsets = get_utf8_buffers(texts)
-    lengths = np.array([*map(len, tokens.types)], np.int64)[tokens.ids]
-    visible_indices = _find_visible_indices(data, text_offsets, _classify_characters(data))
-    starts = visible_indices[np.cumsum(lengths) - lengths]
-    return starts, starts + lengths
+    byte_counts = np.array([len(token.encode()) for token in tokens.types], np.int64)
+    lengths = np.array([*map(len, tokens.types)], np.int64)
+    arguments = tokens.ids, tokens.offsets, byte_counts, lengths, _classify_characters(data)
+    return _find_token_bounds(data, text_offsets, *arguments)
 
 
 def is_unspaced_letter(token: str) -> bool:
@@ -124,20 +124,29 @@ def _find_words(
 
 
 @jit_compile
-def _find_visible_indices(
-    data: np.ndarray, text_offsets: np.ndarray, category_by_code: np.ndarray
-) -> np.ndarray:
-    """Return the index of each character other than a space, within its own text."""
-    indices = np.empty(len(data), np.int64)
-    position = visible_count = 0
-    for end in text_offsets[1:]:
-        index = 0
-        while position < end:
-            code, byte_count = decode_character(data, position)
-            indices[np.uint64(visible_count)] = index
-            visible_count += category_by_code[np.uint64(code)] != _SPACE
-            position, index = position + byte_count, index + 1
-    return indices[:visible_count]
+def _find_token_bounds(
+    data: np.ndarray,
+    text_offsets: np.ndarray,
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    byte_counts: np.ndarray,
+    lengths: np.ndarray,
+    category_by_code: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the result of `locate_tokens`. Only spaces lie between two tokens."""
+    starts, ends = np.empty(len(ids), np.int64), np.empty(len(ids), np.int64)
+    for row in range(len(offsets) - 1):
+        position, index = text_offsets[row], 0
+        for token in range(offsets[row], offsets[row + 1]):
+            while position < len(data):
+                code, byte_count = decode_character(data, position)
+                if category_by_code[np.uint64(code)] != _SPACE:
+                    break
+                position, index = position + byte_count, index + 1
+            starts[token] = index
+            position += byte_counts[ids[token]]
+            ends[token] = index = index + lengths[ids[token]]
+    return starts, ends
 
 
 @jit_compile

@@ -9,6 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from author_id.utils.arrays import find_top_indices
+from author_id.utils.jit import jit_compile
+
+_DROPPED = -1
 
 
 @dataclass(frozen=True)
@@ -81,15 +84,32 @@ class Tokens(RaggedIds):
         shape = len(self.types), group_indices.max(initial=0) + 1
         return sparse.csr_array((np.ones(len(columns), np.float32), (self.ids, columns)), shape)
 
-    def rewrite(self, rule: Callable[[str], str | None]) -> Tokens:
-        """Apply `rule` once to each distinct token; a result of None drops the token."""
+    def rewrite(self, rule: Callable[[str], str | None], run_token: str | None = None) -> Tokens:
+        """Apply `rule` once to each distinct token; a result of None drops the token.
+
+        Consecutive results that equal `run_token` become one.
+        """
         id_by_token: dict[str, int] = {}
         new_ids = [
-            -1 if token is None else id_by_token.setdefault(token, len(id_by_token))
+            _DROPPED if token is None else id_by_token.setdefault(token, len(id_by_token))
             for token in map(rule, self.types)
         ]
-        ids = np.array(new_ids, np.int32).take(self.ids)
-        if -1 not in new_ids:
-            return Tokens(ids, self.offsets, list(id_by_token))
-        positions = np.flatnonzero(ids >= 0)
-        return Tokens(ids[positions], np.searchsorted(positions, self.offsets), list(id_by_token))
+        run_id = id_by_token.get(run_token, _DROPPED) if run_token else _DROPPED
+        ids, offsets = _replace_ids(self.ids, self.offsets, np.array(new_ids, np.int32), run_id)
+        return Tokens(ids, offsets, list(id_by_token))
+
+
+@jit_compile
+def _replace_ids(
+    ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray, run_id: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ids and offsets of `Tokens.rewrite`; NumPy would first copy `ids` to 64 bits."""
+    result, ends, count = np.empty(len(ids), np.int32), np.zeros(len(offsets), np.int64), 0
+    for row in range(1, len(offsets)):
+        in_run = False
+        for old_id in ids[offsets[row - 1] : offsets[row]]:
+            new_id = result[np.uint64(count)] = new_ids[np.uint32(old_id)]
+            count += (new_id != _DROPPED) & ((new_id != run_id) | (not in_run))
+            in_run = new_id == run_id
+        ends[row] = count
+    return result[:count], ends

@@ -12,7 +12,7 @@ from author_id.text.splitting import split_characters, split_words
 from author_id.text.tokens import Tokens
 from author_id.utils.diagnostics import add_notes
 
-# The cleaner `normalise` adds this column, the text as it was typed, unless it keeps typography.
+# The cleaner `normalise` adds this column, the marks as typed, unless it keeps typography.
 SURFACE_COLUMN = "surface_text"
 # One rare capital letter, which stands for a name. Every view reads it as a capitalised word.
 PLACEHOLDER = "Ɲ"

@@ -4,6 +4,7 @@ The file is an ordinary pickle, which `pickle.load` reads wherever this package 
 """
 
 import pickle
+from dataclasses import dataclass
 from pickle import load
 from typing import IO, Any
 
@@ -26,8 +27,21 @@ def dump(value: Any, file: IO[bytes]) -> None:
     _CompressingPickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
 
 
+@dataclass
+class _Chunk:
+    values: np.ndarray
+
+
 class _CompressingPickler(pickle.Pickler):
+    _last_chunk = pickle.PickleBuffer(b"")
+
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, _Chunk):
+            # The pickler keeps every object that it has written, so free the previous chunk.
+            self._last_chunk.release()
+            codec = _NUMBER_CODEC if value.values.itemsize > 1 else _BYTE_CODEC
+            self._last_chunk = pickle.PickleBuffer(codec.encode(value.values))
+            return bytes, (self._last_chunk,)
         if isinstance(value, pa.Buffer):
             return pa.py_buffer, (np.frombuffer(value, np.uint8),)
         if not (
@@ -37,9 +51,7 @@ class _CompressingPickler(pickle.Pickler):
             and value.nbytes >= _MIN_COMPRESSED_BYTES
         ):
             return NotImplemented
-        codec = _NUMBER_CODEC if value.itemsize > 1 else _BYTE_CODEC
-        chunks = [*map(codec.encode, _split_chunks(value))]
-        return _decompress_array, (chunks, value.shape, value.dtype)
+        return _decompress_array, ([*map(_Chunk, _split_chunks(value))], value.shape, value.dtype)
 
 
 def _decompress_array(chunks: list[bytes], shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

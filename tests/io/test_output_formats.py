@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 from author_id.errors import UserError
-from author_id.io.output import formats
-from author_id.io.output.formats import OutputFormat
+from author_id.io.output import writing
 from tests.support import invoke_cli
 
 TABLE = pd.DataFrame({"id": ["007", 'a,"b"\tc', "도스토옙스키"], "p": [1e-12 / 3, 1 / 3, 0.5]})
@@ -32,18 +31,17 @@ READERS = {
 
 @pytest.mark.parametrize("name", READERS)
 def test_batches_are_written_as_one_table_in_the_named_format(tmp_path, name):
-    with (tmp_path / name).open("wb") as stream:
-        OutputFormat.from_location(name).write_tables([TABLE[:2], TABLE[:0], TABLE[2:]], stream)
+    writing.write_table(str(tmp_path / name), [TABLE[:2], TABLE[:0], TABLE[2:]])
     written = READERS[name](tmp_path / name)
     assert written["id"].tolist() == TABLE["id"].tolist()
     np.testing.assert_allclose(written["p"], TABLE["p"], rtol=1e-15)
 
 
-def test_xlsx_rejects_more_rows_than_a_sheet_holds(monkeypatch):
-    monkeypatch.setattr(formats, "_MAX_XLSX_ROWS", 4)
-    OutputFormat(".xlsx").write_tables([TABLE], io.BytesIO())
+def test_xlsx_rejects_more_rows_than_a_sheet_holds(monkeypatch, tmp_path):
+    monkeypatch.setattr(writing, "_MAX_XLSX_ROWS", 4)
+    writing.write_table(str(tmp_path / "a.xlsx"), [TABLE])
     with pytest.raises(UserError, match="at most 4 rows"):
-        OutputFormat(".xlsx").write_tables([TABLE, TABLE[:1]], io.BytesIO())
+        writing.write_table(str(tmp_path / "a.xlsx"), [TABLE, TABLE[:1]])
 
 
 @pytest.fixture

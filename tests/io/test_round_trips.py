@@ -126,6 +126,11 @@ def test_json_without_column_names_is_read(data):
     assert read("a.json", data)["text"].tolist() == FRAME["text"].tolist()
 
 
+def test_parquet_column_with_an_arrow_list_dtype_is_passed_through():
+    tags = pd.array([["a"]] * 3, dtype=pd.ArrowDtype(pa.list_(pa.string())))
+    assert read("a.parquet", FRAME.assign(tags=tags).to_parquet())["tags"].tolist() == ["a"] * 3
+
+
 def test_parquet_parts_and_partitions_are_one_table(tmp_path):
     FRAME.to_parquet(tmp_path / "hive", partition_cols=["author"])
     (tmp_path / "hive" / "_SUCCESS").touch()

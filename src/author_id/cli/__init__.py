@@ -11,7 +11,7 @@ import click
 
 from author_id.errors import find_user_error, format_error
 from author_id.utils.escaping import escape_control_characters
-from author_id.utils.file_record import record_files
+from author_id.utils.files import record_files
 from author_id.utils.redaction import redact_text
 
 # Imports create about a million long-lived objects, which the garbage collector would rescan.

@@ -28,8 +28,7 @@ def evaluate(
 ) -> None:
     """Score a saved model on the labelled texts in INPUT, and write the metrics as JSON."""
     from author_id.cli import inputs
-    from author_id.datasets.corpus import AnswersInput
-    from author_id.io.layouts.ground_truth import look_up_labels
+    from author_id.io.layouts.ground_truth import look_up_labels, read_answers
     from author_id.io.output.writing import write_text
     from author_id.io.reading import read_test_documents
     from author_id.report import evaluation
@@ -42,7 +41,7 @@ def evaluate(
         raise UserError("`evaluate` scores single texts; remove input.group_by.")
     documents = inputs.print_new_notes(read_test_documents(path, input_options), set())
     if answers:
-        table = AnswersInput(answers=answers, options={"encoding": input_options.encoding}).load()
+        table = read_answers(answers, input_options)
         columns, threshold = input_options.trained_on, input_options.threshold
         ids, labels = documents["document"], model.labels
         documents["label"] = look_up_labels(table, ids, labels, columns, threshold).array

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from author_id.errors import UserError
-from author_id.utils.file_record import record_output
-from author_id.utils.files import validate_output
+from author_id.utils.files import record_output
 
 if TYPE_CHECKING:
-    from author_id.io.output.formats import OutputKind
+    from author_id.io.output.writing import OutputKind
 
 POSITIVE_INTEGER = click.IntRange(min=1)
 
@@ -19,11 +18,10 @@ def make_output_option(name: str, kind: OutputKind, description: str) -> Any:
 
     def declare_location(context: click.Context, _: click.Parameter, location: str | None) -> Any:
         if location:
-            from author_id.io.output.formats import OutputFormat
+            from author_id.io.output.writing import parse_suffixes
 
-            validate_output(location)
             record_output(location)
-            OutputFormat.from_location(location, kind)
+            parse_suffixes(location, kind)
         return location or None
 
     metavar = {"page": "FILE.html", "json": "FILE.json"}.get(kind, "FILE")

@@ -39,8 +39,7 @@ def predict(
 
     pipeline, batches = inputs.load_model_and_texts(path, texts, **settings)
 
-    from author_id.io.output.formats import OutputFormat, Tables
-    from author_id.io.output.writing import write_table
+    from author_id.io.output.writing import SEPARATORS, Tables, parse_suffixes, write_table
     from author_id.io.tables.formulas import count_formulas
     from author_id.runs.execution.cluster import use_cluster
     from author_id.runs.execution.prediction import iter_prediction_tables
@@ -57,7 +56,7 @@ def predict(
                 "spreadsheet would evaluate; pass --no-escape-formulas to write ids unchanged."
             )
 
-    is_escaped = escape_formulas and OutputFormat.from_location(output).is_delimited
+    is_escaped = escape_formulas and parse_suffixes(output)[0] in SEPARATORS
     with use_cluster(scheduler) if scheduler else nullcontext():
         tables = iter_prediction_tables(pipeline, batches, open_set)
         write_table(output, report_escaped_ids(tables) if is_escaped else tables, escape_formulas)

@@ -7,7 +7,7 @@ import click
 from author_id.cli import options
 from author_id.cli.kedro_session import RUNNERS, run_pipeline
 from author_id.errors import UserError
-from author_id.utils.file_record import record_input
+from author_id.utils.files import open_input, record_input
 
 if TYPE_CHECKING:
     from author_id.configuration import Configuration
@@ -57,13 +57,11 @@ def _validate_submission_inputs(configuration: Configuration) -> None:
 
 
 def _copy_submission(dataset: Any, location: str) -> None:
-    from author_id.io.output.formats import OutputFormat
-    from author_id.io.output.writing import write_table, write_text
+    from author_id.io.output.writing import parse_suffixes, write_table, write_text
     from author_id.io.tables.formulas import unescape_formulas
     from author_id.runs.console import format_dataset_location, print_line
-    from author_id.utils.files import open_input
 
-    if OutputFormat.from_location(location).suffix == ".csv":
+    if parse_suffixes(location)[0] == ".csv":
         with open_input(format_dataset_location(dataset)) as stream:
             write_text(location, stream.read().decode(), "table")
     else:

@@ -10,24 +10,18 @@ import pandas as pd
 from kedro.io import AbstractDataset, DatasetError
 
 from author_id.errors import UserError
-from author_id.io.catalog_sources import convert_paths, has_configured_test
-from author_id.io.entries import Directory, File
-from author_id.io.layouts.splits import Role
-from author_id.io.options import Columns, InputOptions
-from author_id.io.reading import (
-    detect_training_columns,
-    iter_documents,
-    list_source_paths,
-    read_documents,
-    read_test_documents,
-)
+from author_id.io import reading
+from author_id.io.entries import File
+from author_id.io.layouts.ground_truth import read_answers
+from author_id.io.layouts.splits import Role, convert_paths, find_sample_submission
+from author_id.io.options import InputOptions
 from author_id.io.sample import list_sample_files, load_sample_documents
-from author_id.io.sources import find_sample_submission, locate_source, unwrap_source
+from author_id.io.sources import locate_source
 from author_id.io.tables.batches import read_table
 from author_id.utils.diagnostics import add_notes
 from author_id.utils.redaction import redact_parameters
 
-type Source = str | list[str] | File | None
+type Input = str | list[str] | File | None
 type BatchReader = Callable[[dict[str, Any]], Iterable[pd.DataFrame]]
 
 
@@ -56,16 +50,16 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
     ) -> None:
         self._inputs, self._is_bundled = {"train": train, "test": test}, test is None
         self._answers = None if answers is None else str(answers)
-        self._detect_test = partial(has_configured_test, train, test, options)
+        self._detect_test = partial(reading.has_test_input, train, test, options)
         self._options = InputOptions.from_parameters(options)
         self.metadata = metadata
 
     @cached_property
-    def _train(self) -> Source:
+    def _train(self) -> Input:
         return _load_source("raw_train", self._inputs["train"])
 
     @cached_property
-    def _test(self) -> Source:
+    def _test(self) -> Input:
         """The input that contains the test texts, which is `train` if `test` is not set."""
         return self._train if self._is_bundled else _load_source("raw_test", self._inputs["test"])
 
@@ -80,13 +74,13 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
     def save(self, data: None) -> None:
         raise DatasetError("Raw inputs are read-only.")
 
-    def _list_paths(self, path: Source, role: Role) -> list[str]:
+    def _list_paths(self, path: Input, role: Role) -> list[str]:
         """Return the paths read for `role`, which exclude other files in a download directory."""
         if path is None:
             return [*map(str, list_sample_files(held_out=role == "test"))]
         is_train = role == "train" or self._is_bundled
         options = self._options if is_train else replace(self._options, where_to_get=None)
-        return [] if isinstance(path, File) else list_source_paths(path, role, options)
+        return [] if isinstance(path, File) else reading.list_source_paths(path, role, options)
 
     def _describe(self) -> dict[str, Any]:
         return {
@@ -120,7 +114,7 @@ class TrainingInput(RawInput):
             raise UserError("`answers` is set but there is no test input; set it with --test.")
         if self._train is None:
             return load_sample_documents()
-        return read_documents(self._train, self._options, labelled=True)
+        return reading.read_documents(self._train, self._options, labelled=True)
 
 
 class TestInput(RawInput):
@@ -138,14 +132,14 @@ class TestInput(RawInput):
         return training_paths + self._list_paths(self._test, "test")
 
     def load(self) -> pd.DataFrame:
-        columns = detect_training_columns(self._train, self._options) if self._train else None
-        return self._read(columns, with_labels=True)
+        train = self._train
+        columns = reading.detect_training_columns(train, self._options) if train else None
+        return self._read(self._options.derive_test_options(columns), with_labels=True)
 
-    def _read(self, columns: Columns | None, with_labels: bool) -> pd.DataFrame:
+    def _read(self, options: InputOptions, with_labels: bool) -> pd.DataFrame:
         if self._test is None:
             return load_sample_documents(held_out=True)
-        options = self._options.derive_test_options(columns)
-        return read_test_documents(self._test, options, self._is_bundled, with_labels)
+        return reading.read_test_documents(self._test, options, self._is_bundled, with_labels)
 
 
 class PredictionInput(TestInput):
@@ -171,9 +165,10 @@ class PredictionInput(TestInput):
 
         def read_with_options(training_options: dict[str, Any]) -> Iterable[pd.DataFrame]:
             columns = InputOptions.from_parameters(training_options).trained_on
+            options = self._options.derive_test_options(columns)
             if isinstance(self._test, str) and not self._is_bundled:
-                return iter_documents(self._test, self._options.derive_test_options(columns))
-            return [self._read(columns, with_labels=False)]
+                return reading.iter_documents(self._test, options)
+            return [self._read(options, with_labels=False)]
 
         return read_with_options
 
@@ -199,12 +194,7 @@ class AnswersInput(RawInput):
     def load(self) -> pd.DataFrame:
         if self._answers is None:
             return pd.DataFrame()
-        source = locate_source(self._answers)
-        if isinstance(source, Directory):
-            raise UserError(
-                f"{source.display_path} is a directory; set `answers` to a table of ids and labels."
-            )
-        return read_table(source, InputOptions(encoding=self._options.encoding))
+        return read_answers(self._answers, self._options)
 
 
 class SampleSubmissionInput(RawInput):
@@ -217,29 +207,28 @@ class SampleSubmissionInput(RawInput):
     """
 
     def sources(self) -> list[str]:
-        return [*filter(None, [self.get_settings()])]
+        """Return the path of the sample submission, or of the archive that contains it."""
+        return [file.location or str(self._test)] if (file := self._find_file()) else []
 
     def get_settings(self) -> Any:
-        """Return the path of the sample submission, or of the archive that contains it."""
+        """Return None, since the content of `sources` alone determines `load`."""
+
+    def load(self) -> pd.DataFrame:
+        file, options = self._find_file(), InputOptions(header=True)
+        try:
+            return read_table(locate_source(file), options) if file else pd.DataFrame()
+        except UserError as error:
+            # This file is optional and auto-detected, so an invalid one must not stop the run.
+            return add_notes(pd.DataFrame(), f"The sample submission is not used: {error}")
+
+    def _find_file(self) -> File | None:
         path = self._inputs["train" if self._is_bundled else "test"]
         if isinstance(path, Mapping) or not isinstance(self._test, str):
             return None
         return find_sample_submission(self._test, is_beside=not self._is_bundled)
 
-    def load(self) -> pd.DataFrame:
-        try:
-            source = locate_source(path) if (path := self.get_settings()) else None
-            if isinstance(source, Directory):
-                source = unwrap_source(source.list_bundled_files("sample_submission")[0])
-            if isinstance(source, File):
-                return read_table(source, InputOptions(header=True))
-        except UserError as error:
-            # This file is optional and auto-detected, so an invalid one must not stop the run.
-            return add_notes(pd.DataFrame(), f"The sample submission is not used: {error}")
-        return pd.DataFrame()
 
-
-def _load_source(name: str, value: Any) -> Source:
+def _load_source(name: str, value: Any) -> Input:
     """Return the paths in `value`, or the table of a catalog entry as a Parquet file in memory."""
     if not isinstance(value, Mapping):
         return convert_paths(value)
@@ -258,5 +247,5 @@ def _load_source(name: str, value: Any) -> Source:
     return File(f"{name}.parquet", name, len(data), partial(BytesIO, data))
 
 
-def _identify(source: Source) -> str | list[str] | None:
+def _identify(source: Input) -> str | list[str] | None:
     return source.compute_sha256() if isinstance(source, File) else source

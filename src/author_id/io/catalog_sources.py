@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from author_id.errors import UserError
-from author_id.io.reading import has_test_input
+from author_id.io.reading import has_test_input as has_configured_test  # noqa: F401
 
 _READERS = {
     "train": "author_id.datasets.corpus.TrainingInput",
@@ -43,20 +43,6 @@ def connect_raw_inputs(catalog: dict[str, Any], parameters: Mapping[str, Any]) -
             if (split in entry or _is_reader(entry)) and entry.get(split) is None
         }
     return catalog
-
-
-def has_configured_test(train: Any, test: Any, options: Mapping[str, Any] | None) -> bool:
-    """Like `has_test_input`, but `train` and `test` may also be catalog entries."""
-    return test is not None or (
-        not isinstance(train, Mapping) and has_test_input(convert_paths(train), None, options)
-    )
-
-
-def convert_paths(value: Any) -> str | list[str] | None:
-    """Return a path parameter as strings; `--params` parses a name such as 2024 as a number."""
-    if isinstance(value, list | tuple):
-        return [*map(str, value)] if len(value) > 1 else convert_paths(next(iter(value), None))
-    return None if value is None else str(value)
 
 
 def _is_reader(entry: Mapping[str, Any]) -> bool:

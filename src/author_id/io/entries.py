@@ -1,18 +1,22 @@
-"""Input files and directories, whether local, remote or inside an archive."""
+"""Input files and directories, whether local, remote or inside an archive, as bytes or text."""
 
+import codecs
 import hashlib
+import operator
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from io import BufferedIOBase, BytesIO
+from io import BufferedIOBase, BytesIO, IncrementalNewlineDecoder
+from itertools import repeat
 from typing import IO
 
 from author_id.corpus import limits
 from author_id.corpus.limits import make_size_error
 from author_id.errors import UserError, format_error
-from author_id.utils.file_record import record_input
+from author_id.text.encoding import detect_encoding
+from author_id.utils.files import record_input
 
 PARQUET_SUFFIXES = frozenset({".parquet", ".pq"})
 JSON_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json"})
@@ -26,7 +30,6 @@ _MEDIA_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".ico", ".mp3", ".mp4", ".lnk", ".woff2"}
     | {".css", ".js", ".dtd", ".rng", ".xsd", ".xsl", ".xslt"}
 )
-CHUNK_BYTES = 8_000_000
 ARCHIVE_SUFFIXES = frozenset({".zip", ".gz"})
 _NON_DOCUMENT_SUFFIXES = TABLE_SUFFIXES | ARCHIVE_SUFFIXES | UNSUPPORTED_SUFFIXES | _MEDIA_SUFFIXES
 SYSTEM_FILE_PATTERN = re.compile(
@@ -36,13 +39,16 @@ SYSTEM_FILE_PATTERN = re.compile(
 DOCUMENTATION_PATTERN = re.compile(
     r"(.*/)?(readme|licen[cs]e|copying|__cts__)(\.\w+)?", re.IGNORECASE
 )
-_BUNDLED_FILE_PATTERNS = {
-    "train": re.compile(r"train(ing)?([-_ ].*)?"),
-    "test": re.compile(r"test(ing)?([-_ ](?!.*(label|answer|solution|y$)).*)?"),
-    "sample_submission": re.compile(r"sample[-_ ]?submission"),
-}
 _LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_SIZES = range(120, 150)
+CHUNK_BYTES, BATCH_ROWS = 8_000_000, 10_000
+# Excludes NUL, which indicates UTF-16, and ESC, which indicates a 7-bit Japanese encoding.
+_PLAIN_ASCII_BYTES = bytes(code for code in range(1, 128) if code != 0x1B)
+_ENCODING_REMEDY = "or name its encoding with --encoding (input.encoding)."
+
+
+class NotTextError(UserError):
+    """Raised when no text encoding can be detected for a file."""
 
 
 class MissingInputError(UserError):
@@ -60,6 +66,9 @@ class File:
     # The path or URL, or None for an archive member, an upload or a pipe.
     location: str | None = field(default=None, repr=False)
     original: File | None = None  # The stored file, if this one is its decoded content.
+
+    def __str__(self) -> str:
+        return self.display_path
 
     @cached_property
     def suffix(self) -> str:
@@ -102,15 +111,10 @@ class File:
             raise make_size_error(self.display_path, limits.MAX_FILE_BYTES)
         self.record_as_input()
         with translate_read_errors(self.display_path), self.opener() as stream:
-            if self.size in _LFS_POINTER_SIZES:
-                if (data := stream.read()).startswith(_LFS_POINTER_START):
-                    raise UserError(
-                        f"{self.display_path} is a Git LFS pointer, not the file itself; run "
-                        "`git lfs pull` in its repository."
-                    )
-                yield BytesIO(data)
-            else:
-                yield stream
+            is_candidate = self.size in _LFS_POINTER_SIZES
+            if is_candidate and (data := stream.read()).startswith(_LFS_POINTER_START):
+                raise UserError(f"{self} is a Git LFS pointer; run `git lfs pull` to get the file.")
+            yield BytesIO(data) if is_candidate else stream
 
     def read(self, max_bytes: int = limits.MAX_FILE_BYTES) -> bytes:
         content = BytesIO()
@@ -120,6 +124,13 @@ class File:
                 if content.tell() > max_bytes:
                     raise make_size_error(self.display_path, max_bytes)
         return content.getvalue()
+
+    def read_markup(self) -> bytes:
+        """Return the bytes of XML or HTML, within the limits that bound its parsed tree."""
+        data, max_count = self.read(limits.MAX_MARKUP_BYTES), limits.MAX_MARKUP_NODES
+        node_count = sum(map(data.count, b"<=&")) if len(data) > max_count else 0
+        limits.validate_count(node_count, max_count, "tags and attributes", self.display_path)
+        return data
 
     def with_content(self, data: bytes) -> File:
         return File(self.name, self.display_path, len(data), partial(BytesIO, data))
@@ -131,7 +142,7 @@ class Directory:
 
     display_path: str
     files: list[File]
-    # The fields below describe a part of a directory that `select_split` returned.
+    # The fields below describe a part of a directory that `layouts.splits` selected.
     notes: tuple[str, ...] = ()
     is_split: bool = False  # Whether it is named as a split, such as stylo's `primary_set`.
     has_labels: bool = True
@@ -140,6 +151,9 @@ class Directory:
 
     def __post_init__(self) -> None:
         self.files.sort(key=lambda file: file.name)
+
+    def __str__(self) -> str:
+        return self.display_path
 
     @cached_property
     def documents(self) -> list[File]:
@@ -159,19 +173,56 @@ class Directory:
         files = [file for file in self.files if not (file.is_documentation or file.name[0] == "_")]
         return bool(files) and all(file.suffix in PARQUET_SUFFIXES for file in files)
 
-    def list_bundled_files(self, role: str) -> list[File]:
-        """Return a competition download's tables for `role`: train, test or sample_submission."""
-        files_by_stem: dict[str, File] = {}
-        # An extracted file takes precedence over its archive.
-        for file in sorted(self.files, key=lambda file: file.suffix in ARCHIVE_SUFFIXES):
-            stem = file.name.partition(".")[0].lower()
-            if (
-                "/" not in file.name
-                and file.is_table_or_archive
-                and _BUNDLED_FILE_PATTERNS[role].fullmatch(stem)
-            ):
-                files_by_stem.setdefault(stem, file)
-        return [files_by_stem[role]] if role in files_by_stem else list(files_by_stem.values())
+
+type Source = File | Directory
+
+
+class TextReader:
+    """Decodes a file once, with Unix line endings. `encoding` stays None for plain ASCII."""
+
+    def __init__(self, file: File, encoding: str | None) -> None:
+        self.file, self.encoding = file, encoding
+
+    @property
+    def non_utf8_encoding(self) -> str:
+        is_utf8 = codecs.lookup(self.encoding or "utf-8").name.startswith("utf-8")
+        return "" if is_utf8 else str(self.encoding)
+
+    def iter_lines(self) -> Iterator[str]:
+        # pandas writes a whole JSON table on one line.
+        max_length = (25 if self.file.suffix == ".json" else 2) * limits.MAX_TEXT_CHARACTERS
+        remainder = ""
+        for chunk in self.iter_chunks():
+            *lines, tail = chunk.split("\n")
+            if lines:
+                lines[0], remainder = remainder + lines[0], ""
+            remainder += tail
+            yield from map(operator.add, lines, repeat("\n"))
+            if len(remainder) > max_length:
+                raise limits.make_length_error(f"A line of {self.file}")
+        if remainder:
+            yield remainder + "\n"
+
+    def iter_chunks(self) -> Iterator[str]:
+        path, newlines = self.file.display_path, IncrementalNewlineDecoder(None, translate=True)
+        decoder = codecs.getincrementaldecoder(self.encoding or "ascii")()
+        with self.file.open() as stream:
+            try:
+                for chunk in iter_chunks(stream, path):
+                    # A stream is read once, so detection waits for a chunk that is not ASCII.
+                    if not self.encoding and chunk.translate(None, _PLAIN_ASCII_BYTES):
+                        self.encoding = detect_encoding(chunk)
+                        if not self.encoding:
+                            raise NotTextError(
+                                f"{path} is not a text file; give it the suffix of its format, "
+                                f"such as .pdf, {_ENCODING_REMEDY}"
+                            )
+                        decoder = codecs.getincrementaldecoder(self.encoding)()
+                    yield newlines.decode(decoder.decode(chunk)).replace("\ufeff", "")
+                yield newlines.decode(decoder.decode(b"", True), True)
+            except UnicodeError:
+                problem = f"{path} is not valid {self.encoding}"
+                raise UserError(f"{problem}; save it as UTF-8, {_ENCODING_REMEDY}") from None
 
 
 def iter_chunks(stream: IO[bytes] | BufferedIOBase, display_path: str) -> Iterator[bytes]:

@@ -8,17 +8,16 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from author_id.corpus import limits
-from author_id.io.decoding import NotTextError, TextReader
-from author_id.io.entries import File, translate_read_errors
+from author_id.io.entries import File, NotTextError, TextReader, translate_read_errors
 
 # Each extractor takes a `File` and an encoding, or None. It returns the text, an `Extraction`, or
 # an iterable of them. It is imported on first use, so that other formats do not load its library.
 EXTRACTORS = {
-    ".xml": "author_id.io.documents.markup:extract_xml",
-    ".tei": "author_id.io.documents.markup:extract_xml",
-    ".html": "author_id.io.documents.markup:extract_html",
-    ".htm": "author_id.io.documents.markup:extract_html",
-    ".xhtml": "author_id.io.documents.markup:extract_html",
+    ".xml": "author_id.io.documents.xml_files:extract_xml",
+    ".tei": "author_id.io.documents.xml_files:extract_xml",
+    ".html": "author_id.io.documents.html_pages:extract_html",
+    ".htm": "author_id.io.documents.html_pages:extract_html",
+    ".xhtml": "author_id.io.documents.html_pages:extract_html",
     ".docx": "author_id.io.documents.packages:extract_docx",
     ".odt": "author_id.io.documents.packages:extract_odt",
     ".epub": "author_id.io.documents.packages:extract_epub",
@@ -26,6 +25,7 @@ EXTRACTORS = {
     ".eml": "author_id.io.documents.mail:extract_eml",
     ".mbox": "author_id.io.documents.mail:extract_mbox",
 }
+DOCUMENT_SUFFIXES = (*EXTRACTORS, ".txt", ".md")
 _MARKUP_START = re.compile(r"\s*<(?:(!doctype html|html[\s>])|\?xml\s|TEI[\s>])", re.IGNORECASE)
 
 

@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from author_id.errors import UserError, format_names
 from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
 
+type LabelMode = Literal["required", "optional", "ignored"]
+
 _INTERNAL_OPTIONS = ("trained_on", "with_sources")
 
 
@@ -83,7 +85,7 @@ class InputOptions(BaseModel):
         names = [self.id, *self.text, self.file, self.label, self.group, self.fold, self.group_by]
         headers = [name for name in names if name and not name.isdigit()]
         headers += self.trained_on.headers if self.trained_on else []
-        return {*map(normalise_column_name, headers)}.union(*map(get_conventional_names, roles))
+        return {*map(normalise_column_name, headers)} | get_conventional_names(*roles)
 
     @field_validator("text", mode="before")
     @classmethod

@@ -1,6 +1,5 @@
 """Read any input as a documents table: `document`, `text` and the input's other columns."""
 
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import replace
@@ -11,21 +10,16 @@ from typing import Any
 import pandas as pd
 
 from author_id.errors import UserError, format_names
-from author_id.io.entries import Directory, File
+from author_id.io.entries import BATCH_ROWS, Directory, File, Source
+from author_id.io.layouts import splits
 from author_id.io.layouts.file_documents import iter_file_documents
-from author_id.io.layouts.ground_truth import look_up_labels
-from author_id.io.layouts.splits import NOT_TRAINED_NOTE, Role, is_unknown_label, select_split
-from author_id.io.layouts.table_documents import LabelMode, iter_table_documents, open_table
-from author_id.io.layouts.training_sources import (
-    Paths,
-    expand_paths,
-    list_training_sources,
-    locate_inputs,
-    merge_documents,
-)
-from author_id.io.options import Columns, InputOptions
-from author_id.io.sources import get_bundled_path, locate_split, select_role
-from author_id.io.tables.batches import PlainTextError, concatenate_batches, read_table
+from author_id.io.layouts.ground_truth import look_up_labels, read_answers
+from author_id.io.layouts.manifests import list_manifest_files
+from author_id.io.layouts.splits import Paths, Role, is_unknown_label
+from author_id.io.layouts.table_documents import open_table
+from author_id.io.options import Columns, InputOptions, LabelMode
+from author_id.io.sources import locate_source, unwrap_source
+from author_id.io.tables.batches import PlainTextError, concatenate_batches
 from author_id.utils.diagnostics import add_notes
 from author_id.utils.files import Location
 
@@ -45,12 +39,11 @@ def read_documents(
         # In a table without labels, another column may be detected in their place.
         if first and columns and columns.label in {*first.headers} - {first.label}:
             raise UserError(
-                f"{source.display_path} lacks the label column {first.label!r} of the "
-                "first table; add it."
+                f"{source} lacks the label column {first.label!r} of the first table; add it."
             )
         first = first or columns
         tables[source.display_path] = documents
-    return drop_unknown_rows(merge_documents(tables), options)
+    return drop_unknown_rows(_merge_documents(tables), options)
 
 
 def read_test_documents(
@@ -61,33 +54,33 @@ def read_test_documents(
     The result has a `label` column if `with_labels` and the input has labels.
     """
     tables = {}
-    for source in locate_inputs(path, options):
-        if not is_bundled or _has_test_split(source, options):
-            split = select_role(source, "test", options, is_bundled)
-            documents = read_source(split, options, "optional" if with_labels else "ignored")
-            tables[split.display_path] = documents
+    for source in splits.locate_inputs(path, options):
+        if not is_bundled:
+            part = splits.select_input(source, "test", options)
+        elif split := splits.select_split(source, "test", not options.learn_unknown):
+            part = unwrap_source(split)
+        else:
+            for part in splits.list_training_sources(source, options):
+                documents = read_source(part, options, "optional")
+                if "label" in documents and (is_test := is_unknown_label(documents["label"])).any():
+                    documents = documents[is_test].drop(columns="label")
+                    tables[str(part)] = documents.reset_index(drop=True)
             continue
-        for table in list_training_sources(source, options):
-            documents = read_source(table, options, "optional")
-            if "label" in documents and (is_unknown := is_unknown_label(documents["label"])).any():
-                documents = documents[is_unknown].drop(columns="label")
-                tables[table.display_path] = documents.reset_index(drop=True)
+        tables[str(part)] = read_source(part, options, "optional" if with_labels else "ignored")
     if not tables:
         raise UserError("The training input contains no texts to predict; name them with --test.")
-    return merge_documents(tables)
+    return _merge_documents(tables)
 
 
-def read_source(
-    source: File | Directory, options: InputOptions, label_mode: LabelMode
-) -> pd.DataFrame:
+def read_source(source: Source, options: InputOptions, label_mode: LabelMode) -> pd.DataFrame:
     """Read all of `source`; `options.with_sources` adds the columns `source` and `sha256`."""
     if options.with_sources and isinstance(source, File) and source.is_pipe:
         source = source.with_content(source.read())
-    documents = concatenate_batches(list(_iter_batches(source, options, label_mode, sys.maxsize)))
+    documents = concatenate_batches(_iter_batches(source, options, label_mode, is_streamed=False))
     if isinstance(source, Directory) and source.ground_truth and label_mode == "optional":
-        table = read_table(source.ground_truth, InputOptions(encoding=options.encoding))
+        table = read_answers(source.ground_truth, options)
         documents = documents.assign(label=look_up_labels(table, documents["document"]))
-        return add_notes(documents, f"The true labels are from {source.ground_truth.display_path}.")
+        return add_notes(documents, f"The true labels are from {source.ground_truth}.")
     return documents
 
 
@@ -97,7 +90,7 @@ def drop_unknown_rows(documents: pd.DataFrame, options: InputOptions) -> pd.Data
     if options.learn_unknown or not get_source_columns(documents) or not is_unknown.any():
         return documents
     labels = format_names(documents["label"][is_unknown].unique(), 5)
-    note = f"The {is_unknown.sum():,} row(s) labelled {labels} {NOT_TRAINED_NOTE}"
+    note = f"The {is_unknown.sum():,} row(s) labelled {labels} {splits.NOT_TRAINED_NOTE}"
     return add_notes(documents[~is_unknown].reset_index(drop=True), note)
 
 
@@ -107,60 +100,61 @@ def iter_upload(name: str, data: bytes, options: InputOptions) -> Iterator[pd.Da
 
 
 def iter_documents(
-    path: Location | File, options: InputOptions | None = None, batch_rows: int = 10_000
+    path: Location | File, options: InputOptions | None = None, batch_rows: int = BATCH_ROWS
 ) -> Iterator[pd.DataFrame]:
     """Yield unlabelled documents in batches of about `batch_rows`; `-` is standard input.
 
     A batch contains every row of each of its series, and may repeat an earlier batch's notes.
     """
     options = options or InputOptions()
-    source = locate_split(path, "test", options)
+    source = splits.select_input(locate_source(path, options.where_to_get), "test", options)
     if options.group_by:
         documents = read_source(source, options, "ignored")
         sizes = documents.groupby("group_by", sort=False).size()
         batch_numbers = documents["group_by"].map((sizes.cumsum() - sizes) // batch_rows)
         yield from (batch.reset_index(drop=True) for _, batch in documents.groupby(batch_numbers))
         return
-    for documents in _iter_batches(source, options, "ignored", batch_rows):
+    for documents in _iter_batches(source, options, "ignored", is_streamed=True):
         for start in range(0, max(len(documents), 1), batch_rows):
             yield documents.iloc[start : start + batch_rows].reset_index(drop=True)
 
 
-def has_test_input(
-    train: Paths | None, test: Any, options: InputOptions | Mapping[str, Any] | None = None
-) -> bool:
-    """Return whether a run has test input: the sample corpus, `test`, or a part of `train`."""
-    if train is None or test is not None:
+def has_test_input(train: Any, test: Any, options: Any = None) -> bool:
+    """Return whether a run has test input: the sample corpus, `test`, or a part of `train`.
+
+    The arguments may be the parameters of these names; `train` may also be a catalog entry.
+    """
+    if test is not None or isinstance(train, Mapping):
+        return test is not None
+    if (train := splits.convert_paths(train)) is None:
         return True
     options = InputOptions.from_parameters(options)
     # The training reader reports an invalid input.
     with suppress(UserError):
-        for source in locate_inputs(train, options):
-            if _has_test_split(source, options):
+        for source in splits.locate_inputs(train, options):
+            if splits.select_split(source, "test", not options.learn_unknown):
                 return True
-            for part in [] if options.learn_unknown else list_training_sources(source, options):
+            parts = [] if options.learn_unknown else splits.list_training_sources(source, options)
+            for part in parts:
                 is_pipe = isinstance(part, File) and part.is_pipe
-                table = None if is_pipe else open_table(part, options, "required")
-                if table and any(
-                    is_unknown_label(batch[table.columns.label]).any() for batch in table.batches
-                ):
-                    return True
+                if not is_pipe and (table := open_table(part, options, "required")):
+                    labels = (batch[table.columns.label] for batch in table.batches)
+                    if any(is_unknown_label(cells).any() for cells in labels):
+                        return True
     return False
 
 
 def list_source_paths(path: Paths, role: Role, options: InputOptions) -> list[str]:
     """Return the paths that are read for `role`: the inputs, and the files of a manifest."""
     paths = []
-    for input_path in map(str, expand_paths(path)):
-        source = locate_split(input_path, role, options)
-        paths.append(get_bundled_path(input_path, role))
-        # The reader reports an invalid table.
-        with suppress(UserError):
-            is_on_disk = isinstance(source, File) and source.location
-            table = open_table(source, options, "ignored") if is_on_disk else None
-            if table and table.manifest:
-                files = table.manifest.resolve_files(concatenate_batches(list(table.batches)))
-                paths += dict.fromkeys(file.location for file in files if file.location)
+    for input_path in map(str, splits.expand_paths(path)):
+        source = locate_source(input_path, options.where_to_get)
+        # The other tables of a download must not invalidate this one's results.
+        split = splits.select_split(source, role, separates_unknown=False)
+        tables = split.files if split and not split.is_split else []
+        paths.append((len(tables) == 1 and tables[0].location) or input_path)
+        files = list_manifest_files(splits.select_input(source, role, options), options)
+        paths += dict.fromkeys(file.location for file in files if file.location)
     return paths
 
 
@@ -180,28 +174,44 @@ def get_source_columns(documents: pd.DataFrame) -> Columns | None:
     return Columns(**columns) if columns else None
 
 
-def _locate_training_sources(path: Paths, options: InputOptions) -> list[File | Directory]:
-    inputs = locate_inputs(path, options)
-    return [source for each in inputs for source in list_training_sources(each, options)]
-
-
-def _has_test_split(source: File | Directory, options: InputOptions) -> bool:
-    separates_unknown = not options.learn_unknown
-    return isinstance(source, Directory) and bool(select_split(source, "test", separates_unknown))
+def _locate_training_sources(path: Paths, options: InputOptions) -> list[Source]:
+    inputs = splits.locate_inputs(path, options)
+    return [source for each in inputs for source in splits.list_training_sources(each, options)]
 
 
 def _iter_batches(
-    source: File | Directory, options: InputOptions, label_mode: LabelMode, batch_rows: int
+    source: Source, options: InputOptions, label_mode: LabelMode, is_streamed: bool
 ) -> Iterator[pd.DataFrame]:
     notes = source.notes if isinstance(source, Directory) else ()
     try:
-        table = open_table(source, options, label_mode, batch_rows)
+        table = open_table(source, options, label_mode, is_streamed)
     except PlainTextError as error:
-        assert isinstance(source, File)
-        source = replace(source.with_content(error.text.encode()), original=source)
-        table, notes, options = None, error.notes, replace(options, encoding="utf-8")
-    if table:
-        batches = iter_table_documents(table, options, label_mode, batch_rows)
-    else:
-        batches = iter_file_documents(source, options, label_mode, batch_rows)
+        table, source, notes = None, error.file, error.notes
+        options = replace(options, encoding="utf-8")
+    batches = table.iter_documents() if table else iter_file_documents(source, options, label_mode)
     return (add_notes(batch, *notes) for batch in batches)
+
+
+def _merge_documents(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Concatenate the documents of each source in `tables`, which is keyed by display path."""
+    if len(tables) == 1:
+        return next(iter(tables.values()))
+    if len({"fold" in table for table in tables.values()}) > 1:
+        raise UserError(
+            f"Only some of {', '.join(tables)} have a fold column; add it to the others, or set "
+            "input.fold=false."
+        )
+    documents = concatenate_batches(tables.values())
+    paths = pd.Series(list(tables), dtype="str").repeat([*map(len, tables.values())])
+    paths = paths.reset_index(drop=True)
+    # A cumulative export repeats the rows of the previous one.
+    keys = [documents[name] for name in ("document", "text", "label") if name in documents]
+    is_repeat = paths != paths.groupby(keys).transform("first")
+    notes = [
+        f"Read {len(tables):,} inputs; skipped {is_repeat.sum():,} row(s) that are in several."
+    ]
+    documents, paths = documents[~is_repeat], paths[~is_repeat]
+    if paths.groupby(documents["document"]).nunique().max() > 1:
+        documents["document"] = paths + ":" + documents["document"]
+        notes.append("The inputs use the same ids, so each id starts with its input's path.")
+    return add_notes(documents.reset_index(drop=True), *notes)

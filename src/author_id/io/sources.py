@@ -1,10 +1,17 @@
-"""Resolve a local path or URL to the file or directory to read."""
+"""Resolve a local path, a URL or an archive to the file or directory to read.
 
+Archives are opened within the size limits, and are not extracted to disk.
+"""
+
+import gzip
+import io
 import os
 import posixpath
 import sys
+import zipfile
+from collections import deque
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,20 +19,18 @@ from typing import IO
 
 from author_id.corpus import limits
 from author_id.errors import UserError
-from author_id.io.archives import unpack_gzip, unpack_zip
 from author_id.io.entries import (
     ARCHIVE_SUFFIXES,
     SYSTEM_FILE_PATTERN,
     Directory,
     File,
     MissingInputError,
+    Source,
     is_system_file,
+    iter_chunks,
     translate_read_errors,
 )
-from author_id.io.layouts.splits import Role, find_ground_truth, select_split
-from author_id.io.options import InputOptions
-from author_id.utils.file_record import record_input
-from author_id.utils.files import Location
+from author_id.utils.files import Location, record_input
 from author_id.utils.filesystems import (
     get_filesystem,
     is_remote,
@@ -36,9 +41,16 @@ from author_id.utils.filesystems import (
 from author_id.utils.redaction import redact_location
 
 STANDARD_INPUT = "-"
+_ENCRYPTED_FLAG = 0x1
+# Office stores a password-protected document in an OLE container, not in a zip archive.
+_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+# Prose compresses about threefold. Data above this ratio is measured before it is parsed, which
+# is quick, whereas parsing it up to a limit would take minutes and gigabytes.
+_SUSPICIOUS_RATIO = 20
+_MIN_MEASURED_BYTES = 32_000_000
 
 
-def locate_source(path: Location | File, where_to_get: str | None = None) -> File | Directory:
+def locate_source(path: Location | File, where_to_get: str | None = None) -> Source:
     """Return the source at `path`, unwrapping archives and single-table directories."""
     if isinstance(path, File):
         return unwrap_source(path)
@@ -51,102 +63,36 @@ def locate_source(path: Location | File, where_to_get: str | None = None) -> Fil
         raise
 
 
-def unwrap_source(source: File | Directory) -> File | Directory:
+def unwrap_source(source: Source) -> Source:
     for _ in range(limits.MAX_ARCHIVE_DEPTH + 1):
         if isinstance(source, Directory):
             if not source.files:
-                raise MissingInputError(f"{source.display_path} is empty; add the texts to it.")
+                raise MissingInputError(f"{source} is empty; add the texts to it.")
             if len(source.files) > 1 or not source.files[0].is_table_or_archive:
                 return source
             source = source.files[0]
         if source.suffix not in ARCHIVE_SUFFIXES:
             return source
-        source = unpack_zip(source) if source.suffix == ".zip" else unpack_gzip(source)
+        source = _unpack_zip(source) if source.suffix == ".zip" else _unpack_gzip(source)
     raise UserError(
-        f"{source.display_path} has archives nested over {limits.MAX_ARCHIVE_DEPTH} deep; "
-        "unpack it first."
+        f"{source} has archives nested over {limits.MAX_ARCHIVE_DEPTH} deep; unpack it first."
     )
 
 
-def locate_split(path: Location | File, role: Role, options: InputOptions) -> File | Directory:
-    return select_role(locate_source(path, options.where_to_get), role, options)
-
-
-def select_role(
-    source: File | Directory, role: Role, options: InputOptions, is_bundled: bool = False
-) -> File | Directory:
-    """Return the part of `source` for `role`, if it contains training and test input.
-
-    `is_bundled` means that `source` is the training input, although `role` is "test".
-    """
-    if isinstance(source, File):
-        return source
-    # In a separate test input, `unknown` is one of the labels, unless it is a PAN problem.
-    is_corpus = role == "train" or is_bundled
-    separates_unknown = not options.learn_unknown if is_corpus else bool(find_ground_truth(source))
-    if split := select_split(source, role, separates_unknown):
-        return unwrap_source(split)
-    if source.is_parquet_dataset:
-        return source
-    files = [file for file in source.files if not file.is_documentation]
-    tables = [file for file in files if file.is_table_or_archive]
-    # A single text file cannot be a training corpus, so it is a table or accompanies one.
-    max_text_files = 1 if role == "train" else 0
-    candidates = tables or files
-    if len(files) - len(tables) <= max_text_files and len(candidates) == 1:
-        return source if any("/" in file.name for file in files) else unwrap_source(candidates[0])
-    return source
-
-
-def get_bundled_path(path: str, role: str) -> str:
-    """Return the path of the table for `role` in an extracted download, or else `path`."""
-    source = _resolve_source(path)
-    if isinstance(source, File) or source.is_parquet_dataset:
-        return path
-    files = source.list_bundled_files(role) if source.list_bundled_files("train") else []
-    return f"{path.rstrip('/')}/{files[0].name}" if len(files) == 1 else path
-
-
-def locate_parent(file: File) -> Directory:
-    """Return the directory that contains `file`, which is empty if `file` has no location."""
-    parent = None
+def locate_sibling(location: str | None, path: str) -> Source | None:
+    """Return the source at `path`, relative to the directory of `location`, if there is one."""
+    if location is None or is_remote(path) or (is_remote(location) and path.startswith("/")):
+        return None
+    # A signed URL's query is valid for that file only, and may contain slashes.
+    location = location.partition("?")[0] if is_remote(location) else resolve_location(location)
     # A web server may not list its directories.
     with suppress(UserError):
-        parent = _resolve_source(posixpath.dirname(file.location)) if file.location else None
-    return parent if isinstance(parent, Directory) else Directory(file.display_path, [])
-
-
-def locate_relative_path(file: File, path: str) -> File | Directory | None:
-    """Return the source at `path`, relative to the directory of `file`, if there is one."""
-    if file.location is None or is_remote(path) or (is_remote(file.location) and path[0] == "/"):
-        return None
-    with suppress(MissingInputError):
-        source = _resolve_source(posixpath.join(posixpath.dirname(file.location), path))
+        source = _resolve_source(posixpath.join(posixpath.dirname(location), path))
         return replace(source, name=path) if isinstance(source, File) else source
     return None
 
 
-def find_sample_submission(test: str, is_beside: bool) -> str | None:
-    """Return the path of the sample submission in `test`, or beside it if `is_beside`."""
-    with suppress(UserError):
-        source = locate_source(test)
-        if isinstance(source, Directory) and source.list_bundled_files("sample_submission"):
-            return get_bundled_path(test, "sample_submission")
-    if not is_beside:
-        return None
-    location = test.replace(os.sep, "/")
-    # A signed URL's query is valid for that file only, and may contain slashes.
-    if is_remote(location):
-        location = location.partition("?")[0]
-    parent, slash, _ = location.rpartition("/")
-    for suffix in (".csv", ".zip", ".csv.zip"):
-        path = f"{parent}{slash}sample_submission{suffix}"
-        with suppress(UserError):
-            return path if isinstance(_resolve_source(path), File) else None
-    return None
-
-
-def _resolve_source(path: str) -> File | Directory:
+def _resolve_source(path: str) -> Source:
     if path == STANDARD_INPUT:
         return File("-", "Standard input", -1, lambda: nullcontext(sys.stdin.buffer))
     if not path.strip():
@@ -155,20 +101,14 @@ def _resolve_source(path: str) -> File | Directory:
     with translate_read_errors(redact_location(path)):
         if is_remote(location):
             return _resolve_remote(location)
-        if not (local := Path(location)).is_dir():
-            file = File(
-                local.name, path, local.stat().st_size, partial(_open_file, local), location
-            )
-            return file if local.is_file() else replace(file, size=-1, location=None)
-        files = []
-        for name, entry in walk_directory(location, "", {local.resolve()}):
-            display_path, opener = f"{path.rstrip('/')}/{name}", partial(_open_file, entry)
-            files.append(File(name, display_path, entry.stat().st_size, opener, entry.path))
-        return Directory(path, files)
-
-
-def _open_file(path: Location) -> IO[bytes]:
-    return Path(path).open("rb")
+        if (local := Path(location)).is_dir():
+            files = []
+            for name, entry in walk_directory(location, "", {local.resolve()}):
+                display_path, opener = f"{path.rstrip('/')}/{name}", partial(open, entry, "rb")
+                files.append(File(name, display_path, entry.stat().st_size, opener, entry.path))
+            return Directory(path, files)
+        file = File(local.name, path, local.stat().st_size, partial(local.open, "rb"), location)
+        return file if local.is_file() else replace(file, size=-1, location=None)
 
 
 def walk_directory(
@@ -190,7 +130,7 @@ def walk_directory(
             yield from walk_directory(entry.path, f"{name}/", ancestors | {real_path})
 
 
-def _resolve_remote(url: str) -> File | Directory:
+def _resolve_remote(url: str) -> Source:
     display_path = redact_location(url).rstrip("/")
     filesystem, root = get_filesystem(url)
     with translate_remote_errors():
@@ -207,3 +147,67 @@ def _resolve_remote(url: str) -> File | Directory:
             location = f"{url.rstrip('/')}/{name}"
             files.append(File(name, f"{display_path}/{name}", info["size"], opener, location))
     return Directory(display_path, files)
+
+
+def open_zip(file: File) -> zipfile.ZipFile:
+    """Open `file` without extracting it, and check its declared sizes against the limit."""
+    data = file.read()
+    if data.startswith(_OLE_SIGNATURE):
+        raise UserError(
+            f"{file} is encrypted or in an old Office format; save a copy without a "
+            "password, as DOCX or xlsx."
+        )
+    with translate_read_errors(file.display_path):
+        try:
+            # macOS writes UTF-8 names without setting the UTF-8 flag.
+            archive = zipfile.ZipFile(io.BytesIO(data), metadata_encoding="utf-8")
+        except UnicodeError:
+            archive = zipfile.ZipFile(io.BytesIO(data))
+    # `zipfile` stops reading at the declared sizes, so they are reliable upper bounds.
+    unpacked_bytes = sum(entry.file_size for entry in archive.infolist())
+    limits.validate_unpacked_size(unpacked_bytes, file.display_path)
+    if any(entry.flag_bits & _ENCRYPTED_FLAG for entry in archive.infolist()):
+        raise UserError(f"{file} is encrypted with a password; unpack it first.")
+    return archive
+
+
+def list_zip_files(file: File) -> list[File]:
+    """Return the members of the zip `file`, which are read lazily."""
+    archive = open_zip(file)
+    files = []
+    for entry in archive.infolist():
+        name = entry.filename.replace("\\", "/").removeprefix("./")
+        opener = partial(archive.open, entry)
+        files.append(File(name, f"{file}/{name}", entry.file_size, opener))
+        if entry.file_size > max(limits.MAX_LINES, _SUSPICIOUS_RATIO * entry.compress_size):
+            with files[-1].open() as stream:
+                deque(iter_chunks(stream, files[-1].display_path), maxlen=0)
+    return [member for member in files if not member.name.endswith("/")]
+
+
+def _unpack_zip(file: File) -> Source:
+    """Return the single file or the directory in the zip `file`."""
+    files = [member for member in list_zip_files(file) if not is_system_file(member.name)]
+    # Strip the common prefix that zipping a directory adds.
+    while files and len({file.name.partition("/")[:2] for file in files}) == 1:
+        if "/" not in files[0].name:
+            return files[0]
+        files = [replace(file, name=file.name.partition("/")[2]) for file in files]
+    return Directory(file.display_path, files)
+
+
+def _unpack_gzip(file: File) -> File:
+    """Return a `File` that decompresses the gzip `file` as it is read."""
+
+    @contextmanager
+    def open_decompressed() -> Iterator[IO[bytes]]:
+        # The size in the trailer is modulo 4 GiB and covers only the last member of the file.
+        if file.size >= 0:
+            with file.open() as packed, gzip.open(packed) as stream:
+                for _ in iter_chunks(stream, file.display_path):
+                    if _MIN_MEASURED_BYTES < stream.tell() < _SUSPICIOUS_RATIO * packed.tell():
+                        break
+        with file.open() as packed, gzip.open(packed) as stream:
+            yield stream  # type: ignore[misc]
+
+    return File(file.name[:-3], file.display_path, -1, open_decompressed, file.location, file)

@@ -1,18 +1,23 @@
-"""Open local and remote files for reading, and for atomic writes."""
+"""Open local and remote files, write them atomically, and keep outputs from replacing inputs.
+
+Within `record_files`, every input and output is recorded. Local files are compared by inode, which
+covers hard links, symbolic links and letter case. Outside it, as in the Python API, nothing is.
+"""
 
 import errno
 import os
 import re
 import shutil
 import stat
+import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from pathlib import Path
-from typing import BinaryIO
+from os.path import isabs, realpath
+from pathlib import Path, PurePath
+from typing import IO, Any, BinaryIO
 
 from author_id.errors import UserError
-from author_id.utils.file_record import record_input
 from author_id.utils.filesystems import (
     get_filesystem,
     is_remote,
@@ -27,6 +32,51 @@ Location = str | os.PathLike[str]
 _DESCRIPTOR_PATH = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
 _STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR = 1, 2
 _MAX_IN_MEMORY_UPLOAD_BYTES = 64 << 20
+# Module state and not a context variable, because readers run in worker threads too.
+_input_names: dict[Hashable, str] = {}
+_output_keys: dict[str, list[Hashable]] = {}
+
+
+@contextmanager
+def record_files() -> Iterator[None]:
+    """Record the inputs and outputs of one command. Standard output is the first output."""
+    _output_keys["standard output"] = [_get_stream_key(sys.stdout)]
+    try:
+        yield
+    finally:
+        _input_names.clear()
+        _output_keys.clear()
+
+
+def record_input(location: object) -> None:
+    """Record a file, a directory or `-`; raise a UserError if it is or contains an output."""
+    if not _output_keys:
+        return
+    key = _get_stream_key(sys.stdin) if location == "-" else _get_key(_resolve_storage(location))
+    if key:
+        _input_names.setdefault(key, "on standard input" if location == "-" else str(location))
+        for output in _output_keys:
+            reject_overwrite(output)
+
+
+def record_output(location: str) -> None:
+    """Record a file to be written; raise a UserError if it is an input or another output."""
+    validate_output(location)
+    *other_paths, path = (realpath(_resolve_storage(each)) for each in (*_output_keys, location))
+    if path in other_paths:
+        raise UserError(f"Two outputs name the same file, {location}; change one of them.")
+    _output_keys[location] = _list_output_keys(location)
+    reject_overwrite(location)
+
+
+def reject_overwrite(location: str) -> None:
+    """Raise a UserError if `location` is a recorded input, or an existing file in one."""
+    for key in _output_keys[location] if location in _output_keys else _list_output_keys(location):
+        if key in _input_names:
+            raise UserError(
+                f"Writing {redact_location(location)} would overwrite the input "
+                f"{redact_location(_input_names[key])}; choose another output path."
+            )
 
 
 def open_input(location: object) -> BinaryIO:
@@ -71,6 +121,46 @@ def validate_output(location: Location) -> None:
             raise UserError(f"{redact_location(location)} is a directory; specify a file path.")
 
 
+def _resolve_storage(location: object) -> str:
+    """Return the path or URL that stores the data: the last part of `zip://a.csv::b.zip`."""
+    # The files of a directory arrive resolved, and resolving each again would slow the reader.
+    if isabs(text := str(location)):  # noqa: PTH117
+        return text
+    if is_remote(resolved := resolve_location(text)):
+        return resolve_location(resolved.rpartition("::")[2])
+    return resolved
+
+
+def _get_key(storage: str) -> Hashable:
+    """Return a value that identifies a file or directory, or None for a missing local one."""
+    if is_remote(storage):
+        filesystem, path = get_filesystem(storage)
+        return filesystem.protocol, PurePath(path.strip("/"))
+    with suppress(OSError, ValueError):
+        return (status := os.stat(storage)).st_dev, status.st_ino  # noqa: PTH116
+    return None
+
+
+def _list_output_keys(location: str) -> list[Hashable]:
+    """Return the keys of the file at `location` and of its directories, if that file exists."""
+    storage = _resolve_storage(location)
+    filesystem, path = get_filesystem(storage if is_remote(storage) else realpath(storage))
+    if not filesystem.isfile(path):
+        return []
+    paths = [file := PurePath(path), *file.parents]
+    if is_remote(storage):
+        return [(filesystem.protocol, each.relative_to(each.anchor)) for each in paths]
+    return [_get_key(str(each)) for each in paths]
+
+
+def _get_stream_key(stream: IO[Any] | None) -> Hashable:
+    """Return the key of the regular file that `stream` is redirected to, or None."""
+    with suppress(OSError, ValueError):
+        if stream and stat.S_ISREG((status := os.fstat(stream.fileno())).st_mode):
+            return status.st_dev, status.st_ino
+    return None
+
+
 @contextmanager
 def _translate_write_errors(location: Location) -> Iterator[None]:
     try:
@@ -86,28 +176,16 @@ def _translate_write_errors(location: Location) -> Iterator[None]:
 
 def _open_local_output(resolved_location: str) -> AbstractContextManager[BinaryIO]:
     path = Path(resolved_location)
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return _replace_local_file(path.resolve())
-    if (descriptor := _find_inherited_descriptor(path, status)) is not None:
-        # Reopening or replacing the file would discard what `>>` appends to.
-        return os.fdopen(os.dup(descriptor), "wb")
-    if not stat.S_ISREG(status.st_mode):
-        # A pipe or a device such as /dev/stdout cannot be replaced.
-        return path.open("wb")
-    return _replace_local_file(path.resolve())
-
-
-def _find_inherited_descriptor(path: Path, status: os.stat_result) -> int | None:
-    """Return the descriptor that the shell has redirected to `path`, if there is one."""
-    if match := _DESCRIPTOR_PATH.fullmatch(path.as_posix()):
-        return int(match[1])
+    # Reopening or replacing a file that the shell has opened would discard what `>>` appends to.
+    if match := _DESCRIPTOR_PATH.fullmatch(resolved_location):
+        return os.fdopen(os.dup(int(match[1])), "wb")
     for descriptor in (_STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR):
         with suppress(OSError):
-            if os.path.samestat(os.fstat(descriptor), status):
-                return descriptor
-    return None
+            if os.path.samestat(os.fstat(descriptor), path.stat()):
+                return os.fdopen(os.dup(descriptor), "wb")
+    # A pipe or a device cannot be replaced.
+    is_special = path.exists() and not path.is_file()
+    return path.open("wb") if is_special else _replace_local_file(path.resolve())
 
 
 @contextmanager

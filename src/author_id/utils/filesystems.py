@@ -100,34 +100,12 @@ def _convert_to_os_error(error: Exception) -> OSError:
     )
 
 
-class _RemoteReader(io.RawIOBase):
-    """Applies `translate_remote_errors` to the reads, and not to the caller's parsing."""
+class _RemoteReader:
+    """Applies `translate_remote_errors` to a stream's methods, and not to the caller's parsing."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return bool(self._stream.seekable())
-
-    def readinto(self, buffer: Any) -> int:
-        with translate_remote_errors():
-            return int(self._stream.readinto(buffer))
-
-    def readall(self) -> bytes:
-        with translate_remote_errors():
-            return bytes(self._stream.read())
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        with translate_remote_errors():
-            self._stream.seek(offset, whence)
-        return self.tell()
-
-    def tell(self) -> int:
-        return int(self._stream.tell())
-
-    def close(self) -> None:
-        self._stream.close()
-        super().close()
+    def __getattr__(self, name: str) -> Any:
+        attribute = getattr(self._stream, name)
+        return translate_remote_errors()(attribute) if callable(attribute) else attribute

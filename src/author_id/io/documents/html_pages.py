@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from author_id.corpus import limits
 from author_id.io.documents.paragraphs import LINE_BREAK, join_paragraphs
+from author_id.io.entries import File, TextReader
 from author_id.io.extraction import Extraction
 
 _PARAGRAPH_BREAK = "\u2029"
@@ -40,6 +41,11 @@ _FORMATTING_TAG = re.compile(r"b|big|code|em|font|i|nobr|s|small|strike|strong|t
 _IMPLICITLY_CLOSED_TAG = re.compile(r"a|br|d[dt]|hr|img|input|li|link|meta|option|p|path|t[dhr]")
 # The work that an open element adds to parsing a tag, where creating a node is 1.
 _SEARCH_COST = 0.02
+
+
+def extract_html(file: File, encoding: str | None) -> Extraction:
+    reader = TextReader(file.with_content(file.read_markup()), encoding)
+    return extract_page("".join(reader.iter_chunks()), file.display_path)
 
 
 def extract_page(page: str, display_path: str, excluded: str = _EXCLUDED) -> Extraction:

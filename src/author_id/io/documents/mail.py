@@ -30,11 +30,9 @@ def extract_eml(file: File, encoding: str | None) -> Extraction:
     message = _parse_message(file.read(limits.MAX_MARKUP_BYTES))
     extraction = _extract_message(message, encoding, file.display_path)
     if extraction is None:
-        raise UserError(
-            f"{file.display_path} is encrypted or in an S/MIME envelope; save a decrypted copy."
-        )
+        raise UserError(f"{file} is encrypted or in an S/MIME envelope; save a decrypted copy.")
     if not extraction.full_text and message.defects:
-        raise UserError(f"{file.display_path} is truncated or has no readable body; save it again.")
+        raise UserError(f"{file} is truncated or has no readable body; save it again.")
     return extraction
 
 
@@ -57,7 +55,7 @@ def _iter_raw_messages(file: File) -> Iterator[bytes]:
             limits.validate_count(size, max_size, "bytes for one message", file.display_path)
             yield from filter(bytes.strip, messages)
     if not remainder.strip():
-        raise UserError(f"{file.display_path} is empty; add the messages to it.")
+        raise UserError(f"{file} is empty; add the messages to it.")
     yield remainder
 
 

@@ -5,8 +5,7 @@ from urllib.parse import unquote
 
 from author_id.corpus import limits
 from author_id.errors import UserError
-from author_id.io.archives import list_zip_files
-from author_id.io.documents import markup
+from author_id.io.documents.html_pages import extract_html
 from author_id.io.documents.paragraphs import LINE_BREAK
 from author_id.io.documents.xml_trees import (
     Element,
@@ -19,6 +18,7 @@ from author_id.io.documents.xml_trees import (
 )
 from author_id.io.entries import File
 from author_id.io.extraction import Extraction, join_extractions
+from author_id.io.sources import list_zip_files
 
 _WORD_EXCLUDED = ("del", "moveFrom", "drawing", "pict", "Choice", "rt")
 _WORD_HIDDEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]"
@@ -40,7 +40,7 @@ class _Package(dict[str, File]):
 
     def __missing__(self, name: str) -> File:
         raise UserError(
-            f"{self.display_path} lacks its part {name!r}, so it is damaged or does not match its "
+            f"{self} lacks its part {name!r}, so it is damaged or does not match its "
             "file suffix; save it again."
         )
 
@@ -50,7 +50,7 @@ class _Package(dict[str, File]):
         return root
 
     def make_encryption_error(self) -> UserError:
-        return UserError(f"{self.display_path} is encrypted; use a copy without encryption.")
+        return UserError(f"{self} is encrypted; use a copy without encryption.")
 
 
 def extract_docx(file: File, encoding: str | None) -> Extraction:
@@ -106,7 +106,7 @@ def _insert_chunks(chunks: list[Element], package: _Package, part_name: str) -> 
                 f"{package.display_path} has its text in the embedded file {member.name!r}; open "
                 "it in Word and save it again."
             )
-        chunk.text = markup.extract_html(member, None).text.replace("\n", LINE_BREAK)
+        chunk.text = extract_html(member, None).text.replace("\n", LINE_BREAK)
 
 
 def extract_odt(file: File, encoding: str | None) -> Extraction:
@@ -130,7 +130,7 @@ def extract_epub(file: File, encoding: str | None) -> Extraction:
             raise package.make_encryption_error()
     chapters, length = [], 0
     for name, is_body in is_body_by_name.items():
-        chapters.append(markup.extract_html(package[name], encoding))
+        chapters.append(extract_html(package[name], encoding))
         if (length := length + len(chapters[-1].text) * is_body) > limits.MAX_TEXT_CHARACTERS:
             raise limits.make_length_error(file.display_path)
     # A book in one file may name that file as its table of contents.

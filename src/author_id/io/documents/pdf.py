@@ -46,7 +46,7 @@ def extract_pdf(file: File, encoding: str | None) -> Extraction:
     empty_count = len(pages) - len({line.page for line in lines})
     if not lines or 2 * empty_count > len(pages):
         raise UserError(
-            f"{file.display_path} has no text layer on {empty_count:,} of its {len(pages):,} "
+            f"{file} has no text layer on {empty_count:,} of its {len(pages):,} "
             "pages; run OCR on it first."
         )
     text = join_hyphenated_words("\n\n".join(_split_paragraphs(lines)), len(lines))
@@ -61,15 +61,13 @@ def _read_pages(file: File) -> list[list[_Line]]:
         response = _call_worker(data, limits.MAX_TEXT_CHARACTERS, max_bytes, MAX_WORKER_CPU_SECONDS)
     except EOFError, BrokenPipeError, pickle.UnpicklingError:
         raise limits.InputTooLargeError(
-            f"{file.display_path} is damaged, or needs more than {max_bytes / 1e6:,.0f} MB or "
+            f"{file} is damaged, or needs more than {max_bytes / 1e6:,.0f} MB or "
             f"{MAX_WORKER_CPU_SECONDS} CPU seconds to read; save it as plain text."
         ) from None
     if response in _ENCRYPTION_ERROR_CODES:
-        raise UserError(f"{file.display_path} is encrypted; use a copy without a password.")
+        raise UserError(f"{file} is encrypted; use a copy without a password.")
     if not isinstance(response, list):
-        raise UserError(
-            f"{file.display_path} is not a readable PDF file; download or save it again."
-        )
+        raise UserError(f"{file} is not a readable PDF file; download or save it again.")
     return [[_Line(*line) for line in page] for page in response]
 
 

@@ -6,23 +6,12 @@ from typing import Any
 
 from lxml import etree
 
-from author_id.corpus import limits
 from author_id.errors import UserError, format_error
 from author_id.io.documents.paragraphs import join_paragraphs
 from author_id.io.entries import File
 from author_id.io.extraction import Extraction
 
 Element = Any
-
-
-def read_markup(file: File) -> bytes:
-    data = file.read(limits.MAX_MARKUP_BYTES)
-    if len(data) > limits.MAX_MARKUP_NODES:
-        node_count = data.count(b"<") + data.count(b"=") + data.count(b"&")
-        limits.validate_count(
-            node_count, limits.MAX_MARKUP_NODES, "tags and attributes", file.display_path
-        )
-    return data
 
 
 def parse_xml(file: File, encoding: str | None = None) -> Element:
@@ -37,10 +26,10 @@ def parse_xml(file: File, encoding: str | None = None) -> Element:
         collect_ids=False,
     )
     try:
-        return etree.fromstring(read_markup(file).lstrip(b" \t\r\n"), parser)
+        return etree.fromstring(file.read_markup().lstrip(b" \t\r\n"), parser)
     except etree.XMLSyntaxError as error:
         raise UserError(
-            f"{file.display_path} is not well-formed XML ({format_error(error)}); correct it, "
+            f"{file} is not well-formed XML ({format_error(error)}); correct it, "
             "or save it as plain text."
         ) from None
 

@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import chain
 from pathlib import PurePosixPath
+from posixpath import commonpath
 
 from author_id.errors import UserError, format_names
 from author_id.io.entries import File
-from author_id.io.layouts.splits import reject_nested_splits
 from author_id.io.options import InputOptions
 
 _ARTICLES = frozenset(
@@ -56,7 +56,6 @@ def infer_file_labels(
                 f"{_LAYOUT_REMEDY}, for example to '^([^_]+)'."
             )
         return labels, f"the {field} of each file's name"
-    reject_nested_splits(paths, display_path)
     labels = [path[0].strip() if len(path) > 1 else "" for path in paths]
     if len(set(labels)) == 1 and all(len(path) > 2 for path in paths):
         raise UserError(
@@ -131,37 +130,28 @@ def infer_file_groups(paths: Sequence[str], labels: Sequence[str]) -> list[str]:
     A work is a subdirectory of its label's directory, or a title that file names share before a
     part number.
     """
-    indices_by_label = defaultdict(list)
-    for index, label in enumerate(labels):
-        indices_by_label[label].append(index)
     files = [PurePosixPath(unicodedata.normalize("NFC", path)) for path in paths]
     titles = [_parse_title(file.stem, label) for file, label in zip(files, labels, strict=True)]
-    works = {(title, label) for (title, _), label in zip(titles, labels, strict=True)}
-    label_counts = Counter(title for title, _ in works)
+    directories, titles_by_label = defaultdict(set), defaultdict(set)
+    for file, label, (title, _) in zip(files, labels, titles, strict=True):
+        directories[label].add(file.parent)
+        titles_by_label[label].add(title)
+    roots = {label: PurePosixPath(commonpath(each)) for label, each in directories.items()}
+    label_counts = Counter(chain.from_iterable(titles_by_label.values()))
 
-    groups = [""] * len(files)
-    for label, indices in indices_by_label.items():
-        subdirectories = _get_subdirectories([files[index] for index in indices])
-        has_several_titles = len({titles[index][0] for index in indices}) > 1
-        for index, subdirectory in zip(indices, subdirectories, strict=True):
-            title, has_part_word = titles[index]
-            # A bare number may only count the files, as in known01.txt for every label.
-            is_title = label_counts[title] == 1 and any(map(str.isalpha, title))
-            if subdirectory:
-                groups[index] = subdirectory
-            elif has_part_word or (is_title and has_several_titles):
-                groups[index] = f"{label}: {title}"
-            elif len(files[index].parts) > 2 and not has_several_titles:
-                groups[index] = str(files[index].parent)
+    groups = []
+    for file, label, (title, has_part_word) in zip(files, labels, titles, strict=True):
+        depth, has_several_titles = len(roots[label].parts) + 1, len(titles_by_label[label]) > 1
+        # A bare number may only count the files, as in known01.txt for every label.
+        is_title = label_counts[title] == 1 and any(map(str.isalpha, title))
+        if len(file.parts) > depth:
+            groups.append("/".join(file.parts[:depth]))
+        elif has_part_word or (is_title and has_several_titles):
+            groups.append(f"{label}: {title}")
+        else:
+            groups.append(str(file.parent) if depth > 2 and not has_several_titles else "")
     sizes = Counter(groups)
     return [group if sizes[group] > 1 else "" for group in groups]
-
-
-def _get_subdirectories(files: list[PurePosixPath]) -> list[str]:
-    """Return each file's first directory below the one that holds all `files`, or ""."""
-    parents = [file.parent.parts for file in files]
-    depth = len(list(takewhile(lambda level: len({*level}) == 1, zip(*parents, strict=False))))
-    return ["/".join(parts[: depth + 1]) if len(parts) > depth else "" for parts in parents]
 
 
 def _parse_title(stem: str, label: str) -> tuple[str, bool]:

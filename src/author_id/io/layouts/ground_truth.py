@@ -1,4 +1,4 @@
-"""Read the true labels of the test documents, and the label order of a sample submission."""
+"""Read the true labels of the test documents."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,10 @@ import pandas as pd
 
 from author_id.corpus.labels import match_spellings
 from author_id.errors import UserError, format_names
-from author_id.io.options import Columns
+from author_id.io.entries import Directory, File
+from author_id.io.options import Columns, InputOptions
+from author_id.io.sources import locate_source
+from author_id.io.tables.batches import read_table
 from author_id.io.tables.cells import clean_cells, convert_labels, merge_overflow_cells
 from author_id.io.tables.column_names import (
     CONVENTIONAL_NAMES,
@@ -14,24 +17,14 @@ from author_id.io.tables.column_names import (
     normalise_column_name,
     select_headers,
 )
-from author_id.utils.diagnostics import add_notes
+from author_id.utils.files import Location
 
 
-def match_training_labels(ground_truth: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
-    """Return the rows of `ground_truth` whose label is in `labels`, respelled to match."""
-    raw_labels = ground_truth["label"]
-    spellings = pd.array(match_spellings(raw_labels, labels), dtype="str")
-    rows = pd.DataFrame({"document": ground_truth["document"].array, "label": spellings})
-    is_matched, is_blank = rows["label"].to_numpy() != "", raw_labels == ""
-    notes = []
-    if len(unknown_labels := raw_labels[~is_matched & ~is_blank]):
-        notes.append(
-            f"{len(unknown_labels):,} test text(s) are not scored, since training has no label "
-            f"{format_names(unknown_labels.unique(), 5)}."
-        )
-    if is_matched.any() and is_blank.any():
-        notes.append(f"{is_blank.sum():,} test text(s) have no true label and are not scored.")
-    return add_notes(rows[is_matched].reset_index(drop=True), *notes)
+def read_answers(path: Location | File, options: InputOptions) -> pd.DataFrame:
+    """Read a table of true labels as strings; of the `options`, only the encoding applies."""
+    if isinstance(source := locate_source(path), Directory):
+        raise UserError(f"{source} is a directory; set `answers` to a table of ids and labels.")
+    return read_table(source, InputOptions(encoding=options.encoding))
 
 
 def look_up_labels(
@@ -57,22 +50,6 @@ def look_up_labels(
             "test texts; add an id column."
         )
     return true_labels
-
-
-def describe_sample_mismatch(sample: pd.DataFrame, ids: pd.Series, labels: Sequence[str]) -> str:
-    """Return why the sample submission does not match `ids` and `labels`, or "" if it does."""
-    if sorted(match_spellings(sample.columns[1:], labels)) != sorted(labels):
-        return (
-            f"its columns after the id are {format_names(sample.columns[1:], 5) or 'missing'}, "
-            f"but the training labels are {format_names(labels, 5)}"
-        )
-    sample_ids = clean_cells(sample[str(sample.columns[0])])
-    if len(sample_ids) and not sample_ids.isin(ids).any():
-        return (
-            f"its ids ({format_names(sample_ids, 3)}) match none in the test input "
-            f"({format_names(ids, 3)})"
-        )
-    return ""
 
 
 def _find_label_column(table: pd.DataFrame, labels: Sequence[str], columns: Columns) -> str:

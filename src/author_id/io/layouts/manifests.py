@@ -11,39 +11,36 @@ from typing import cast
 import pandas as pd
 
 from author_id.errors import UserError, format_names
-from author_id.io.entries import Directory, File
-from author_id.io.extraction import EXTRACTORS
+from author_id.io.entries import Directory, File, Source
+from author_id.io.extraction import DOCUMENT_SUFFIXES, EXTRACTORS
 from author_id.io.layouts.splits import is_ground_truth
 from author_id.io.options import InputOptions
-from author_id.io.sources import locate_parent, locate_relative_path
-from author_id.io.tables.batches import read_table
+from author_id.io.sources import locate_sibling
+from author_id.io.tables.batches import concatenate_batches, iter_table_batches, read_table
 from author_id.io.tables.cells import clean_cells
 from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
 from author_id.io.tables.columns import find_configured_column
 from author_id.text.running_heads import SENTENCE_ENDS
 
 _FILE_HEADERS = frozenset({"file", "filename", "filepath", "path", "textfile"})
-DOCUMENT_SUFFIXES = (*EXTRACTORS, ".txt", ".md")
 # Longer cells with spaces are prose, not the titles of files that are missing.
 _MAX_TITLE_LENGTH, _MAX_PATH_LENGTH = 60, 300
 _DETECTION_ROWS = 100
 
 
 class Manifest:
-    """Resolves the cells of the table `file` to the documents in `directory`.
+    """Resolves the cells of the table `file` to the documents in its directory, `parent`.
 
     A table may come from a download, so it reads outside its directory only if `allows_outside`.
     With `has_tables`, a cell may also name a table, an archive or a subdirectory.
     """
 
     def __init__(
-        self,
-        file: File,
-        directory: Directory | None,
-        allows_outside: bool,
-        has_tables: bool = False,
+        self, file: File, parent: Source | None, allows_outside: bool, has_tables: bool = False
     ) -> None:
-        self.file, self.directory, self.column = file, directory or locate_parent(file), ""
+        parent = parent or locate_sibling(file.location, "")
+        self.directory = parent if isinstance(parent, Directory) else Directory(str(file), [])
+        self.file, self.column = file, ""
         self._allows_outside, self._has_tables = allows_outside, has_tables
         # A cell may omit leading directories and the suffix.
         self._files_by_key: dict[str, list[File]] = defaultdict(list)
@@ -54,7 +51,7 @@ class Manifest:
                     for key in {path, posixpath.splitext(path)[0]}:
                         self._files_by_key[key].append(each)
 
-    def find_sources(self, cell: str) -> Sequence[File | Directory]:
+    def find_sources(self, cell: str) -> Sequence[Source]:
         key = _normalise_path(cell)
         if self.file.location and posixpath.isabs(key):
             key = posixpath.relpath(key, _normalise_path(posixpath.dirname(self.file.location)))
@@ -64,16 +61,16 @@ class Manifest:
         if self._has_tables and (subdirectory := self.directory.get_subdirectory(key)).files:
             return [subdirectory]
         if not files and self._allows_outside:
-            source = locate_relative_path(self.file, cell.replace("\\", "/"))
+            source = locate_sibling(self.file.location, cell.replace("\\", "/"))
             return [source] if source and (self._has_tables or isinstance(source, File)) else []
         return files
 
-    def resolve_cells(self, cells: Iterable[str]) -> dict[str, File | Directory]:
+    def resolve_cells(self, cells: Iterable[str]) -> dict[str, Source]:
         """Return the one source that each of `cells` names."""
         matches = {cell: self.find_sources(cell) for cell in cells}
         if missing_cells := [cell for cell, sources in matches.items() if not sources]:
             raise UserError(
-                f"{self.file.display_path} names {len(missing_cells):,} file(s) that are not in "
+                f"{self.file} names {len(missing_cells):,} file(s) that are not in "
                 f"or below its directory: {format_names(missing_cells, 3)}; correct the paths, "
                 "set input.file to their column to allow paths outside it, or set "
                 "input.file=false if the table contains the texts."
@@ -82,7 +79,7 @@ class Manifest:
             if len(sources) > 1:
                 paths = (source.name for source in sources if isinstance(source, File))
                 raise UserError(
-                    f"{cell!r} in {self.file.display_path} could be any of "
+                    f"{cell!r} in {self.file} could be any of "
                     f"{format_names(paths, 3)}; write its path in full."
                 )
             # A command may stop reading before it opens this file.
@@ -163,10 +160,19 @@ def find_directory_manifest(directory: Directory, options: InputOptions) -> Mani
                     manifests += filter(None, [find_manifest(table, file, options, directory)])
     if len(manifests) > 1:
         names = format_names(manifest.file.name for manifest in manifests)
-        raise UserError(
-            f"{directory.display_path} contains several manifests ({names}); name the one to use."
-        )
+        raise UserError(f"{directory} contains several manifests ({names}); name the one to use.")
     return next(iter(manifests), None)
+
+
+def list_manifest_files(source: Source, options: InputOptions) -> list[File]:
+    """Return the files that `source` names if it is a manifest; otherwise read only its head."""
+    # The reader reports an invalid table.
+    with suppress(UserError):
+        if isinstance(source, File) and source.location and source.suffix not in EXTRACTORS:
+            batches = iter_table_batches(source, options, allow_plain_text=True)
+            if manifest := find_manifest(head := next(batches), source, options):
+                return manifest.resolve_files(concatenate_batches([head, *batches]))
+    return []
 
 
 def _normalise_path(path: str) -> str:

@@ -11,13 +11,14 @@ import pandas as pd
 from author_id.corpus.labels import merge_spellings
 from author_id.corpus.pairs import Pairs, as_pairs, pair_documents, parse_same
 from author_id.errors import UserError, format_names
-from author_id.io.entries import ARCHIVE_SUFFIXES, TABLE_SUFFIXES, Directory, File
-from author_id.io.extraction import EXTRACTORS
+from author_id.io.entries import ARCHIVE_SUFFIXES, TABLE_SUFFIXES, Directory, File, Source
+from author_id.io.extraction import DOCUMENT_SUFFIXES, EXTRACTORS
 from author_id.io.layouts.file_labels import has_author_names
-from author_id.io.layouts.manifests import DOCUMENT_SUFFIXES, Manifest, is_file_name, is_prose
+from author_id.io.layouts.manifests import Manifest, is_file_name, is_prose
+from author_id.io.layouts.splits import select_input
 from author_id.io.options import InputOptions
 from author_id.io.reading import drop_unknown_rows, read_documents, read_source
-from author_id.io.sources import locate_source, locate_split, select_role, unwrap_source
+from author_id.io.sources import locate_source, unwrap_source
 from author_id.io.tables.batches import concatenate_batches, iter_table_batches, read_table
 from author_id.io.tables.cells import clean_cells, join_text_columns, merge_overflow_cells
 from author_id.io.tables.column_names import normalise_column_name, select_headers
@@ -70,7 +71,7 @@ def read_pairs(path: str, options: InputOptions) -> Pairs:
         return _read_pair_table(source, options)
     if not _has_pairs(source, options):
         raise UserError(
-            f"{source.display_path} has no PAN problems (directories with known01.txt and "
+            f"{source} has no PAN problems (directories with known01.txt and "
             "unknown.txt); name such a directory, or a table with `known` and `questioned`."
         )
     return _read_pan_problems(source, options)
@@ -85,7 +86,7 @@ def read_reference(path: str, options: InputOptions) -> Pairs:
     pairs = read_pairs(path, options)
     if "same" not in pairs.table:
         raise UserError(
-            f"The reference pairs in {source.display_path} have no ground truth; add a `same` "
+            f"The reference pairs in {source} have no ground truth; add a `same` "
             "column, or truth.txt beside PAN problems."
         )
     return pairs
@@ -108,7 +109,7 @@ def _read_known(path: str, name: str, options: InputOptions) -> pd.DataFrame:
 
     The `author` column has the names that may identify the author in the reference.
     """
-    source = locate_split(path, "train", options)
+    source = select_input(locate_source(path), "train", options)
     aliases = [name, PurePath(source.display_path).parent.name]
     if isinstance(source, Directory):
         names = [file.name for file in source.documents]
@@ -119,27 +120,27 @@ def _read_known(path: str, name: str, options: InputOptions) -> pd.DataFrame:
         source = replace(source, has_labels=bool(has_labels))
     documents = read_source(source, options, "optional")
     if not documents["text"].str.strip().any():
-        raise UserError(f"The known input {source.display_path} has no text; name one that has.")
+        raise UserError(f"The known input {source} has no text; name one that has.")
     if "label" not in documents or not documents["label"].any():
         return documents.assign(label=name, author="/".join(aliases))
     documents = drop_unknown_rows(documents, options)
     labels = merge_spellings(documents["label"])[0]
     if (is_blank := labels == "").any() and labels[~is_blank].nunique() != 1:
         raise UserError(
-            f"The known input {source.display_path} has several authors, and none for "
+            f"The known input {source} has several authors, and none for "
             f"{format_names(documents['document'][is_blank], 5)}; add it, or remove those texts."
         )
     labels = labels.mask(is_blank, labels.max())
     return documents.assign(label=labels, author=labels)
 
 
-def _has_pairs(source: File | Directory, options: InputOptions) -> bool:
+def _has_pairs(source: Source, options: InputOptions) -> bool:
     if isinstance(source, Directory):
         matches = filter(None, (_PAN_FILE.fullmatch(file.name) for file in source.files))
         return {"known", "unknown"} <= {match.lastgroup for match in matches}
     if source.suffix in EXTRACTORS or (source.is_pipe and not source.is_table):
         return False
-    head = next(iter_table_batches(source, replace(options, text=_HEADERS), 100))
+    head = next(iter_table_batches(source, replace(options, text=_HEADERS)))
     return set(_SIDES) <= {*map(normalise_column_name, head.columns)}
 
 
@@ -165,9 +166,7 @@ def _read_pair_columns(file: File, options: InputOptions) -> pd.DataFrame:
     return pairs[pairs["known"] + pairs["questioned"] != ""]
 
 
-def _resolve_cells(
-    table: pd.DataFrame, file: File, options: InputOptions
-) -> dict[str, File | Directory]:
+def _resolve_cells(table: pd.DataFrame, file: File, options: InputOptions) -> dict[str, Source]:
     """Return the source of each cell that is a path. Once one is, every cell but prose must be."""
     cells = dict.fromkeys(cell for side in _SIDES for cell in table[side] if cell)
     names = [cell for cell in cells if is_file_name(cell, _SUFFIXES) or not is_prose(cell)]
@@ -186,17 +185,17 @@ def _read_pair_table(file: File, options: InputOptions) -> Pairs:
         file = file.with_content(file.read())
     table = _read_pair_columns(file, options)
     if table.empty:
-        raise UserError(f"{file.display_path} has a header but no pairs; add rows.")
+        raise UserError(f"{file} has a header but no pairs; add rows.")
     cell_options = replace(options, file=None, group_by=None, id=None, sheet=None)
     documents = {}
     for cell, source in _resolve_cells(table, file, options).items():
-        split = select_role(unwrap_source(source), "train", cell_options)
+        split = select_input(unwrap_source(source), "train", cell_options)
         documents[cell] = read_source(split, cell_options, "ignored")
     texts = {cell: each["text"].tolist() for cell, each in documents.items()}
     known, questioned = (table[side].map(lambda cell: texts.get(cell, [cell])) for side in _SIDES)
     if len(cells := table["questioned"][questioned.map(len) != 1]):
         raise UserError(
-            f"The `questioned` cell {cells.iloc[0]!r} in {file.display_path} names "
+            f"The `questioned` cell {cells.iloc[0]!r} in {file} names "
             f"{len(texts[cells.iloc[0]]):,} texts; give each questioned text its own row."
         )
     # A cell that is a text comes from the table itself.
@@ -204,7 +203,7 @@ def _read_pair_table(file: File, options: InputOptions) -> Pairs:
     inline = inline.assign(source=file.display_path, sha256=file.compute_sha256())
     sources = concatenate_batches([*documents.values(), add_notes(inline, *get_notes(table))])
     table = table.assign(known=known, questioned=questioned.str[0])
-    return _build_pairs(table, sources, f"The column `same` of {file.display_path}")
+    return _build_pairs(table, sources, f"The column `same` of {file}")
 
 
 def _build_pairs(table: pd.DataFrame, documents: pd.DataFrame, same_subject: str) -> Pairs:
@@ -223,7 +222,7 @@ def _read_pan_problems(directory: Directory, options: InputOptions) -> Pairs:
     documents = read_source(replace(directory, files=files), file_options, "ignored")
     problems: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     truth: dict[str, str] = {}
-    subject = f"truth.txt in {directory.display_path}"
+    subject = f"truth.txt in {directory}"
     for path, text in zip(documents["document"], documents["text"], strict=True):
         parent, slash, name = path.rpartition("/")
         if name.lower() == "truth.txt":
@@ -234,7 +233,7 @@ def _read_pan_problems(directory: Directory, options: InputOptions) -> Pairs:
     for name, (known, unknown) in problems.items():
         if not (known and unknown):
             raise UserError(
-                f"In {directory.display_path}, the problem {name!r} lacks known01.txt or "
+                f"In {directory}, the problem {name!r} lacks known01.txt or "
                 "unknown.txt; add the file or remove the problem."
             )
         if truth and name not in truth:

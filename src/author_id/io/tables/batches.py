@@ -2,8 +2,7 @@
 
 import json
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import replace
 from itertools import chain
 
@@ -11,13 +10,14 @@ import pandas as pd
 
 from author_id.corpus import limits
 from author_id.errors import UserError
-from author_id.io.decoding import TextReader
 from author_id.io.entries import (
     JSON_SUFFIXES,
     PARQUET_SUFFIXES,
     UNSUPPORTED_SUFFIXES,
     Directory,
     File,
+    Source,
+    TextReader,
     translate_read_errors,
 )
 from author_id.io.options import InputOptions
@@ -35,50 +35,44 @@ _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+|$)")
 _CODE_FENCE = "```"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _HEAD_CHARACTERS = 1_000_000
-# Rows as Python lists use several times the memory of the resulting DataFrame.
-_MAX_BATCH_ROWS = 100_000
 
 
 class PlainTextError(UserError):
-    """Raised with the content of a file that is a single text, since a pipe cannot be reread."""
+    """Raised with a UTF-8 copy of a file that is a single text, since a pipe cannot be reread."""
 
-    def __init__(self, display_path: str, text: str, notes: list[str]) -> None:
-        super().__init__(f"{display_path} is one text, not a table.")
-        self.text, self.notes = text, tuple(notes)
+    def __init__(self, file: File, text: str, notes: list[str]) -> None:
+        super().__init__(f"{file} is one text, not a table.")
+        self.file, self.notes = replace(file.with_content(text.encode()), original=file), notes
 
 
 def iter_table_batches(
-    file: File | Directory,
-    options: InputOptions,
-    batch_rows: int = sys.maxsize,
-    allow_plain_text: bool = False,
+    file: Source, options: InputOptions, allow_plain_text: bool = False
 ) -> Iterator[pd.DataFrame]:
     """Yield at least one batch; raise `PlainTextError` if `allow_plain_text` and it is no table."""
-    batch_rows = min(batch_rows, _MAX_BATCH_ROWS)
     with translate_read_errors(file.display_path):
         if isinstance(file, Directory) or file.suffix in PARQUET_SUFFIXES:
             from author_id.io.tables.parquet import iter_parquet_batches
 
-            yield from iter_parquet_batches(file, batch_rows)
+            yield from iter_parquet_batches(file)
         elif file.suffix in UNSUPPORTED_SUFFIXES:
             raise UserError(
-                f"{file.display_path} has the unsupported format {file.suffix}; save or unpack it "
+                f"{file} has the unsupported format {file.suffix}; save or unpack it "
                 "as plain text, DOCX, CSV, xlsx, JSON Lines or Parquet."
             )
         elif file.suffix in (".xlsx", ".xlsm"):
-            yield from iter_sheet_batches(file, options, batch_rows)
+            yield from iter_sheet_batches(file, options)
         else:
             reader = TextReader(file, options.encoding)
-            for batch in _iter_text_batches(reader, options, batch_rows, allow_plain_text):
+            for batch in _iter_text_batches(reader, options, allow_plain_text):
                 yield add_notes(batch, *_describe_encoding(reader))
 
 
-def read_table(file: File, options: InputOptions) -> pd.DataFrame:
-    return concatenate_batches(list(iter_table_batches(file, options)))
+def read_table(file: Source, options: InputOptions) -> pd.DataFrame:
+    return concatenate_batches(iter_table_batches(file, options))
 
 
-def concatenate_batches(batches: list[pd.DataFrame]) -> pd.DataFrame:
-    if len(batches) == 1:
+def concatenate_batches(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    if len(batches := list(tables)) == 1:
         return batches[0]
     table = pd.concat(batches, ignore_index=True).fillna("")
     table.attrs = {**batches[0].attrs, "notes": []}
@@ -89,7 +83,7 @@ def concatenate_batches(batches: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _iter_text_batches(
-    reader: TextReader, options: InputOptions, batch_rows: int, allow_plain_text: bool
+    reader: TextReader, options: InputOptions, allow_plain_text: bool
 ) -> Iterator[pd.DataFrame]:
     file, lines = reader.file, reader.iter_lines()
     head = _take_lines(lines, _HEAD_CHARACTERS)
@@ -107,13 +101,13 @@ def _iter_text_batches(
     elif not file.is_table and options.lines and allow_plain_text:
         rows = chain([["text"]], ([line] for line in lines))
     if rows:
-        return iter_grid_batches(rows, InputOptions(header=True), batch_rows, file.display_path)
+        return iter_grid_batches(rows, InputOptions(header=True), file.display_path)
     if file.suffix in JSON_SUFFIXES or re.match(r'\[?\s*\{\s*"[^"]*"\s*:', first_line):
-        return iter_json_batches(lines, options, batch_rows, file.display_path)
+        return iter_json_batches(lines, options, file.display_path)
     dialect = sniff_dialect(head, is_complete, options)
     if not allow_plain_text or file.is_table or _is_table(dialect, head, options):
         rows = read_rows(lines, dialect, file.display_path)
-        return iter_grid_batches(rows, options, batch_rows, file.display_path, dialect.delimiter)
+        return iter_grid_batches(rows, options, file.display_path, dialect.delimiter)
     # The reader of this text reports one that is over the limit.
     text = "".join(_take_lines(lines, limits.MAX_TEXT_CHARACTERS + 1))
     notes = _describe_encoding(reader)
@@ -121,12 +115,12 @@ def _iter_text_batches(
     is_sentence = [line.strip().endswith(SENTENCE_ENDS) for line in head[:HEAD_ROWS]]
     if options.lines is None and len(head) > 2 and sum(is_sentence) > 0.6 * len(is_sentence):
         remedy = "if each line is a text, set input.lines=true"
-        notes.append(f"{file.display_path} was read as one text; {remedy}.")
-    raise PlainTextError(file.display_path, text, notes)
+        notes.append(f"{file} was read as one text; {remedy}.")
+    raise PlainTextError(file, text, notes)
 
 
 def _describe_encoding(reader: TextReader) -> list[str]:
-    note = f"{reader.file.display_path} was read as {reader.encoding}."
+    note = f"{reader.file} was read as {reader.encoding}."
     return [note] if reader.non_utf8_encoding else []
 
 

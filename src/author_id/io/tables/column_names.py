@@ -35,8 +35,8 @@ def normalise_column_name(header: str) -> str:
     return _SEPARATOR_PATTERN.sub("", unicodedata.normalize("NFKC", header).casefold()) or header
 
 
-def get_conventional_names(role: str) -> set[str]:
-    return set().union(*CONVENTIONAL_NAMES[role])
+def get_conventional_names(*roles: str) -> set[str]:
+    return set().union(*(names for role in roles for names in CONVENTIONAL_NAMES[role]))
 
 
 def select_headers(headers: list[str], name_sets: list[set[str]]) -> list[str]:

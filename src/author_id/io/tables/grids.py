@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import batched, chain, dropwhile, islice, repeat, tee
+from itertools import dropwhile, islice, repeat, tee
 from statistics import median, mode
 
 import pandas as pd
 
 from author_id.corpus import limits
 from author_id.errors import UserError
+from author_id.io.entries import BATCH_ROWS
 from author_id.io.options import InputOptions
 from author_id.io.tables.cells import OVERFLOW_COLUMN
 from author_id.io.tables.column_names import (
@@ -30,11 +31,7 @@ _MAX_HEAD_ROWS_WITH_BLANKS = 100_000
 
 
 def iter_grid_batches(
-    rows: Iterator[Row],
-    options: InputOptions,
-    batch_rows: int,
-    display_path: str,
-    separator: str | None = None,
+    rows: Iterator[Row], options: InputOptions, display_path: str, separator: str | None = None
 ) -> Iterator[pd.DataFrame]:
     """Yield at least one batch. `separator` is None for a sheet, whose cells cannot overflow."""
     rows, lookahead = tee(dropwhile(lambda row: not count_filled_cells(row), rows))
@@ -55,12 +52,17 @@ def iter_grid_batches(
     if not has_header:
         notes.append(f"{display_path} has no header row (if it has, set input.header=true).")
     rows = islice(dropwhile(lambda row: row is not head[start], rows), has_header, None)
-    batches = batched(_select_data_rows(rows, width if separator else 1), batch_rows, strict=False)
-    for batch in chain([next(batches, ())], batches):
-        if width > 1 and (repeat_count := batch.count(header)):
-            batch = tuple(row for row in batch if row != header)
-            notes.append(f"{display_path}: skipped {repeat_count:,} repeat(s) of the header.")
-        yield add_notes(_build_frame(list(batch), names, separator), *notes)
+    for batch in iter_row_batches(_select_data_rows(rows, width if separator else 1)):
+        if width > 1 and header in batch:
+            batch = [row for row in batch if row != header]
+            notes.append(f"{display_path}: skipped repeats of the header.")
+        yield add_notes(_build_frame(batch, names, separator), *dict.fromkeys(notes))
+
+
+def iter_row_batches[T](rows: Iterator[T]) -> Iterator[list[T]]:
+    """Yield a first batch that is short, or even empty, for callers that only inspect a table."""
+    yield list(islice(rows, HEAD_ROWS))
+    yield from iter(lambda: list(islice(rows, BATCH_ROWS)), [])
 
 
 def _select_data_rows(rows: Iterator[Row], width: int) -> Iterator[Row]:

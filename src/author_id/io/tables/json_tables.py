@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import batched, chain, islice
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
@@ -13,7 +13,7 @@ from author_id.errors import UserError
 from author_id.io.options import InputOptions
 from author_id.io.tables.cells import build_table, convert_to_text
 from author_id.io.tables.column_names import CONVENTIONAL_NAMES, make_column_names
-from author_id.io.tables.grids import count_known_names
+from author_id.io.tables.grids import count_known_names, iter_row_batches
 
 Record = dict[str, Any]
 
@@ -25,7 +25,7 @@ _NON_WHITESPACE = re.compile(r"\S")
 
 
 def iter_json_batches(
-    lines: Iterator[str], options: InputOptions, batch_rows: int, display_path: str
+    lines: Iterator[str], options: InputOptions, display_path: str
 ) -> Iterator[pd.DataFrame]:
     values = _iter_values(lines, display_path)
     first_values = list(islice(values, 2))
@@ -34,12 +34,12 @@ def iter_json_batches(
         first_values = [_convert_layout(first_values[0], known_names, display_path)]
     records = _iter_records(chain(first_values, values), display_path)
     keys: dict[str, None] = {}
-    for batch in batched(records, batch_rows, strict=False):
+    for batch in iter_row_batches(records):
         keys |= dict.fromkeys(chain.from_iterable(batch))
+        if not keys:
+            raise UserError(f"{display_path} is empty; add the texts to it.")
         limits.validate_count(len(keys), limits.MAX_COLUMNS, "fields", display_path)
         yield build_table(keys, ([convert_to_text(row.get(key)) for row in batch] for key in keys))
-    if not keys:
-        raise UserError(f"{display_path} is empty; add the texts to it.")
 
 
 def _iter_records(values: Iterator[Any], display_path: str) -> Iterator[Record]:

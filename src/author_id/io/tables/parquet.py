@@ -11,15 +11,14 @@ import pyarrow.parquet as pq
 
 from author_id.corpus import limits
 from author_id.errors import UserError
-from author_id.io.entries import PARQUET_SUFFIXES, Directory, File
+from author_id.io.entries import BATCH_ROWS, PARQUET_SUFFIXES, Directory, File, Source
 from author_id.io.tables.cells import NON_TEXT_PREFIX, build_table, convert_to_text
 
-_MAX_BATCH_ROWS = 10_000
 # Prefix compression can expand each row to a whole text, so few rows are decoded at a time.
 _PREFIX_COMPRESSED_BATCH_ROWS = 16
 
 
-def iter_parquet_batches(source: File | Directory, batch_rows: int) -> Iterator[pd.DataFrame]:
+def iter_parquet_batches(source: Source) -> Iterator[pd.DataFrame]:
     files = source.files if isinstance(source, Directory) else [source]
     files = [file for file in files if file.suffix in PARQUET_SUFFIXES]
     # Parquet needs random access, which a pipe or a gzip stream lacks.
@@ -35,38 +34,37 @@ def iter_parquet_batches(source: File | Directory, batch_rows: int) -> Iterator[
     for file in files:
         # Spark and pandas store a partition column in directory names such as "author=Poe".
         partitions = [part.partition("=") for part in file.name.split("/")[:-1] if "=" in part]
-        for table in _iter_file_batches(file, min(batch_rows, _MAX_BATCH_ROWS), len(files) == 1):
+        for table in _iter_file_batches(file, len(files) == 1):
             table = table.assign(**{name: unquote(value) for name, _, value in partitions})
             first_columns = first_columns or list(table)
             if set(table) != set(first_columns):
                 raise UserError(
-                    f"{file.display_path} and {files[0].display_path} have different columns, so "
+                    f"{file} and {files[0]} have different columns, so "
                     "they are not parts of one table; name the file to use."
                 )
             yield table[first_columns]
 
 
-def _iter_file_batches(file: File, batch_rows: int, has_own_index: bool) -> Iterator[pd.DataFrame]:
+def _iter_file_batches(file: File, has_own_index: bool) -> Iterator[pd.DataFrame]:
     with file.open() as stream:
         parquet = pq.ParquetFile(stream)
         names = [name.replace("__index_level_0__", "index") for name in parquet.schema_arrow.names]
         index = _get_range_index(parquet) if has_own_index else None
         if not parquet.metadata.num_rows:
             yield build_table(names, ([] for _ in names))
-        offset = 0
-        for batch in parquet.iter_batches(batch_rows):
+        for batch in parquet.iter_batches(BATCH_ROWS):
             batch.validate(full=True)  # The reader does not check that strings are UTF-8.
             columns = list(map(_convert_arrow_to_text, batch.columns))
-            if index is None:
-                yield build_table(names, columns)
-            else:
-                ids = index[offset : offset + len(batch)].astype("str").tolist()
+            if index is not None:
+                ids, index = index[: len(batch)].astype("str").tolist(), index[len(batch) :]
                 yield build_table([str(index.name or "index"), *names], [ids, *columns])
-            offset += len(batch)
+            else:
+                yield build_table(names, columns)
 
 
 def _get_range_index(parquet: pq.ParquetFile) -> pd.RangeIndex | None:
     """Return a consecutive pandas index, which is stored as metadata, unless it is the default."""
+    # `to_pandas` would restore it, but fails on the metadata of some Arrow-backed columns.
     for entry in (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", []):
         if isinstance(entry, dict) and (entry["name"] or (entry["start"], entry["step"]) != (0, 1)):
             index = pd.RangeIndex(entry["start"], entry["stop"], entry["step"], name=entry["name"])

@@ -11,9 +11,9 @@ import pandas as pd
 
 from author_id.corpus import limits
 from author_id.errors import UserError, format_names
-from author_id.io.archives import open_zip
 from author_id.io.entries import File
 from author_id.io.options import InputOptions
+from author_id.io.sources import open_zip
 from author_id.io.tables.cells import NON_TEXT_PREFIX
 from author_id.io.tables.column_names import normalise_column_name
 from author_id.io.tables.grids import (
@@ -29,14 +29,12 @@ _ZERO_PADDED = re.compile(r"0+")
 _LINE_END = re.compile(r"(?:_x000D_|\r)\n?")
 
 
-def iter_sheet_batches(
-    file: File, options: InputOptions, batch_rows: int
-) -> Iterator[pd.DataFrame]:
+def iter_sheet_batches(file: File, options: InputOptions) -> Iterator[pd.DataFrame]:
     """Yield the sheet that contains the table, with a note that names it."""
     sheets = _load_workbook(file, data_only=False).worksheets
     sheet = _select_sheet(sheets, options, file)
-    notes = [f"{file.display_path}: read the sheet {sheet.title!r}."] if len(sheets) > 1 else []
-    for batch in iter_grid_batches(_iter_rows(sheet, file), options, batch_rows, file.display_path):
+    notes = [f"{file}: read the sheet {sheet.title!r}."] if len(sheets) > 1 else []
+    for batch in iter_grid_batches(_iter_rows(sheet, file), options, file.display_path):
         yield add_notes(batch, *notes)
 
 
@@ -57,9 +55,7 @@ def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
         sheets_by_name |= {normalise_column_name(sheet.title): sheet for sheet in sheets}
         if (sheet := sheets_by_name.get(normalise_column_name(options.sheet))) is None:
             titles = format_names(sheet.title for sheet in sheets)
-            raise UserError(
-                f"{file.display_path} has no sheet {options.sheet!r}; use one of {titles}."
-            )
+            raise UserError(f"{file} has no sheet {options.sheet!r}; use one of {titles}.")
         return sheet
     text_names, ranks = options.get_expected_names("text"), {}
     for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
@@ -71,7 +67,7 @@ def _select_sheet(sheets: list[Any], options: InputOptions, file: File) -> Any:
     if len(candidates) != 1:
         titles = format_names(sheet.title for sheet in candidates)
         raise UserError(
-            f"{file.display_path} has tables on the sheets {titles}; choose one with input.sheet "
+            f"{file} has tables on the sheets {titles}; choose one with input.sheet "
             "(for the test input, input.test_sheet)."
         )
     return candidates[0]

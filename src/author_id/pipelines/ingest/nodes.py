@@ -7,13 +7,10 @@ import pandas as pd
 from author_id.corpus.labels import match_spellings
 from author_id.corpus.validation import validate_unique_ids
 from author_id.errors import UserError, format_names
-from author_id.io.layouts.ground_truth import (
-    describe_sample_mismatch,
-    look_up_labels,
-    match_training_labels,
-)
+from author_id.io.layouts.ground_truth import look_up_labels
 from author_id.io.options import InputOptions
 from author_id.io.reading import get_source_columns
+from author_id.io.tables.cells import clean_cells
 from author_id.io.tables.column_names import is_generated_name
 from author_id.utils.diagnostics import add_notes, get_notes
 
@@ -35,20 +32,30 @@ def collect_ground_truth(
 ) -> pd.DataFrame:
     """Return the true test labels, from `raw_ground_truth` if present, or else `raw_test`."""
     labels = sorted(documents_train["label"].unique())
-    if "group_by" in raw_test:
-        raw_test = _collapse_series(raw_test)
-    if not len(raw_ground_truth.columns):
-        return match_training_labels(raw_test.assign(label=raw_test.get("label", "")), labels)
-    ids, threshold = raw_test["document"], InputOptions.from_parameters(options).threshold
-    columns = get_source_columns(documents_train)
-    raw_labels = look_up_labels(raw_ground_truth, ids, labels, columns, threshold)
-    ground_truth = match_training_labels(raw_test.assign(label=raw_labels.array), labels)
-    if ground_truth.empty:
+    rows = _collapse_series(raw_test) if "group_by" in raw_test else raw_test
+    rows = pd.DataFrame({"document": rows["document"], "label": rows.get("label", "")})
+    rows.attrs, has_file = {}, len(raw_ground_truth.columns) > 0
+    if has_file:
+        columns = get_source_columns(documents_train)
+        threshold = InputOptions.from_parameters(options).threshold
+        ids = rows["document"]
+        rows["label"] = look_up_labels(raw_ground_truth, ids, labels, columns, threshold).array
+    raw_labels = rows["label"]
+    rows["label"] = pd.array(match_spellings(raw_labels, labels), dtype="str")
+    is_matched, is_blank, notes = rows["label"] != "", raw_labels == "", []
+    if has_file and not is_matched.any():
         raise UserError(
             f"The answers file has none of the training labels ({format_names(labels, 5)}) but "
             f"{format_names(raw_labels.unique(), 5)}; check that it belongs to this corpus."
         )
-    return add_notes(ground_truth, *get_notes(raw_ground_truth))
+    if len(unknown_labels := raw_labels[~is_matched & ~is_blank]):
+        notes.append(
+            f"{len(unknown_labels):,} test text(s) are not scored, since training has no label "
+            f"{format_names(unknown_labels.unique(), 5)}."
+        )
+    if is_matched.any() and is_blank.any():
+        notes.append(f"{is_blank.sum():,} test text(s) have no true label and are not scored.")
+    return add_notes(rows[is_matched].reset_index(drop=True), *notes, *get_notes(raw_ground_truth))
 
 
 def describe_layout(
@@ -62,7 +69,7 @@ def describe_layout(
     label_order, notes = None, [] if sample_submission is None else get_notes(sample_submission)
     if documents_test is not None and sample_submission is not None and sample_submission.shape[1]:
         labels = sorted(documents_train["label"].unique())
-        reason = describe_sample_mismatch(sample_submission, documents_test["document"], labels)
+        reason = _describe_mismatch(sample_submission, documents_test["document"], labels)
         notes = [f"The sample submission is not used, because {reason}."] if reason else []
         if not reason:
             label_order = match_spellings(sample_submission.columns[1:], labels)
@@ -78,12 +85,24 @@ def describe_layout(
     }
 
 
+def _describe_mismatch(sample: pd.DataFrame, ids: pd.Series, labels: list[str]) -> str:
+    """Return why the sample submission does not match `ids` and `labels`, or "" if it does."""
+    if sorted(match_spellings(sample.columns[1:], labels)) != labels:
+        return (
+            f"its columns after the id are {format_names(sample.columns[1:], 5) or 'missing'}, "
+            f"but the training labels are {format_names(labels, 5)}"
+        )
+    sample_ids = clean_cells(sample.iloc[:, 0])
+    if len(sample_ids) and not sample_ids.isin(ids).any():
+        return (
+            f"its ids ({format_names(sample_ids, 3)}) match none in the test input "
+            f"({format_names(ids, 3)})"
+        )
+    return ""
+
+
 def _collapse_series(documents: pd.DataFrame) -> pd.DataFrame:
     """Return one row for each series, with a label only if its documents agree on one."""
-    rows = pd.DataFrame({"document": documents["group_by"].unique()}, dtype="str")
-    if "label" in documents:
-        labels = documents[documents["label"] != ""].groupby("group_by")["label"]
-        rows["label"] = (
-            rows["document"].map(labels.first()[labels.nunique() == 1]).astype("str").fillna("")
-        )
-    return rows
+    labels = pd.Series(documents.get("label", ""), documents.index, "str").replace("", None)
+    series = labels.groupby(documents["group_by"].rename("document"), sort=False)
+    return series.first().where(series.nunique() == 1, "").reset_index(name="label")

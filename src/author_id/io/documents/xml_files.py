@@ -1,17 +1,20 @@
-"""Extract one reading of the author's text from TEI."""
+"""Extract the author's text from XML files, and one reading of it from TEI."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from author_id.io.documents.html_pages import extract_html
 from author_id.io.documents.paragraphs import HYPHENATION_MARK, LINE_BREAK, join_hyphenated_words
 from author_id.io.documents.xml_trees import (
     Element,
     clear_elements,
     extract_paragraphs,
     find_elements,
+    parse_xml,
     replace_entities,
     strip_namespace,
 )
+from author_id.io.entries import File
 from author_id.io.extraction import Extraction
 
 _BLOCKS = ("p", "ab", "lg", "sp", "item", "cell", "row", "div", "u", "opener", "closer", "body")
@@ -20,6 +23,12 @@ _PARATEXT = ("front", "back", "head", "epigraph", "argument", "byline", "docAuth
 _ANNOTATIONS = ("note", "fw", "figure", "del", "gap", "trailer")
 _DRAMA_MARKUP = ("speaker", "label", "stage", "castList")
 _EDITORIAL_READINGS = ("corr", "reg", "expan", "ex", "rdg", "rdgGrp")
+# These apply to XML of any other schema, in any letter case.
+_XML_METADATA = frozenset(
+    {"teiheader", "header", "metadata", "meta", "info", "description", "author", "byline", "binary"}
+    | {"script", "style"}
+)
+_XML_EXCLUDED = frozenset({"front", "back", "note", "footnote"})
 
 # Unicode noncharacters that stand for elements until the paragraphs are assembled.
 _MILESTONE, _NON_BREAKING_MILESTONE, _NO_SPACE = "\ufdd0", "\ufdd1", "\ufdd2"
@@ -31,7 +40,30 @@ _CLOSING_TOKEN = re.compile(r"[.,;:!?…)\]’”]+|['’](s|d|m|ll|re|ve)|n['�
 _OPENING_TOKEN = re.compile(r"[(\[‘“„¿¡]+|(\w|\w*qu)['’]", re.IGNORECASE)
 
 
-def extract_tei(root: Element, display_path: str) -> Iterator[Extraction]:
+def extract_xml(file: File, encoding: str | None) -> Iterable[Extraction]:
+    """Return the body of each TEI or XHTML document, or the text of any other XML document."""
+    root = parse_xml(file, encoding)
+    root_name = strip_namespace(root.tag).lower()
+    if root_name in ("tei", "tei.2", "teicorpus"):
+        return _extract_tei(root, file.display_path)
+    if root_name == "html":
+        return [extract_html(file, encoding)]
+    _clear_named_elements(root, _XML_METADATA)
+    replace_entities(root, file.display_path)
+    # With no schema to go by, an element is inline if its parent has text of its own.
+    omitted_text = _clear_named_elements(root, _XML_EXCLUDED)
+    inline_tags = {element.tag for element in root.xpath("//*[text()[normalize-space()]]/*")}
+    block_tags = {element.tag for element in root.iter()} - inline_tags
+    block_names = {*map(strip_namespace, block_tags), "p", "para"}
+    return [extract_paragraphs(root, block_names, omitted_text)]
+
+
+def _clear_named_elements(root: Element, names: frozenset[str]) -> str:
+    elements = root.iterdescendants("*")
+    return clear_elements([each for each in elements if strip_namespace(each.tag).lower() in names])
+
+
+def _extract_tei(root: Element, display_path: str) -> Iterator[Extraction]:
     """Yield the document `root`, or each document if it is a corpus."""
     members = [
         element

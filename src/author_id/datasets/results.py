@@ -10,7 +10,7 @@ from kedro.io.core import AbstractVersionedDataset, Version, get_protocol_and_pa
 from kedro_datasets.pandas import CSVDataset
 
 from author_id.attribution.model import FittedPipeline
-from author_id.io.output.formats import OutputFormat
+from author_id.io.output.writing import write_csv
 from author_id.persistence.archive import load_model, save_model
 from author_id.utils.files import open_atomic
 
@@ -39,7 +39,7 @@ class ProbabilitiesDataset(CSVDataset):
         batches = (data[start : start + batch_size] for start in starts)
         # Users open this file directly, so a killed run must not leave a partial one.
         with open_atomic(self._fs.unstrip_protocol(self._get_save_path().as_posix())) as stream:
-            OutputFormat().write_tables(batches, stream, escape)
+            write_csv(batches, stream, escape)
         self._invalidate_cache()
 
 

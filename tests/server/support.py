@@ -6,10 +6,11 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import httpx2
+import pytest
 import uvicorn
 
 from tests.runs.project import start_program
@@ -51,7 +52,10 @@ def connect_to_process(process):
         try:
             first_line = process.stdout.readline()
             match = re.search(r"http://127\.0\.0\.1:\d+", first_line)
-            assert match, first_line + process.communicate(timeout=TIMEOUT_SECONDS)[0]
+            if not match:
+                with suppress(subprocess.TimeoutExpired):
+                    first_line += process.communicate(timeout=5)[0]
+                pytest.fail(f"The server printed something other than its URL: {first_line}")
             with create_client(match[0]) as client:
                 yield Server(match[0], client, process)
         finally:

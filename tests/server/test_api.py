@@ -144,6 +144,7 @@ def test_model_health_and_schema(server):
     assert server.client.get("/health").json() == {"status": "ok"}
     paths = server.client.get("/openapi.json").json()["paths"]
     assert set(paths) == {"/predict", "/explain", "/model", "/health"}
+    assert [server.client.get(path).status_code for path in ("/docs", "/redoc")] == [404, 404]
     assert set(paths["/predict"]["post"]["responses"]) == {"200", "413", "422", "503"}
 
 

@@ -36,8 +36,7 @@ def create_app(service: Service, token: str | None, allowed_hosts: Sequence[str]
         title="author-id",
         version=version("author-id"),
         # FastAPI's documentation pages load scripts from a CDN, and its telemetry exports errors.
-        docs_url=None,
-        redoc_url=None,
+        docs=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={UserError: _render_error, RequestValidationError: _render_error},
     )

@@ -13,7 +13,7 @@ from kedro.io import catalog_config_resolver
 
 from author_id.utils.optional_dependencies import import_without
 
-_compile_pattern = cache(parse.compile)
+_compile_pattern, _find_entry_points = cache(parse.compile), cache(entry_points)
 
 
 def shorten_startup() -> None:
@@ -33,6 +33,6 @@ def _match_pattern(pattern: str, dataset: str) -> Any:
 
 def _register_plugins(hook_manager: Any, disabled_plugins: Iterable[str]) -> None:
     """Replace Kedro's function, which imports `disabled_plugins` before it unregisters them."""
-    for entry_point in entry_points(group="kedro.hooks"):
+    for entry_point in _find_entry_points(group="kedro.hooks"):
         if entry_point.dist and entry_point.dist.name not in disabled_plugins:
             hook_manager.register(entry_point.load(), entry_point.name)

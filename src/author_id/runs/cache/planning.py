@@ -6,12 +6,13 @@ invalidates all downstream nodes, and the outputs of two different fits are neve
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from functools import cached_property
+from typing import Any
 
 from kedro.io import DataCatalog
 from kedro.pipeline import Node, Pipeline
 
-from author_id.errors import UserError
+from author_id.errors import UserError, format_names
 from author_id.runs.cache.keys import (
     CacheKeyBuilder,
     NodeFingerprint,
@@ -55,6 +56,11 @@ class ExecutionPlan:
     """The version that the run loads of each dataset."""
     continued_run_id: str | None = None
 
+    def reuse_node(self, node: Node, node_record: NodeRecord) -> None:
+        self.reused_nodes[node.name] = node_record
+        self.reused_versions |= node_record.wrote
+        self.versions |= {name: each.version for name, each in node_record.wrote.items()}
+
 
 class _IncompatibleRunError(Exception):
     """A previous run cannot be continued. The message is the reason."""
@@ -97,7 +103,7 @@ class Planner:
         for node in selected.nodes:
             self._validate_and_fingerprint(node)
 
-    def _validate_and_fingerprint(self, node: Node) -> None:
+    def _validate_and_fingerprint(self, node: Node) -> NodeFingerprint:
         for name in (*node.inputs, *node.outputs):
             if name not in self._catalog and strip_transcoding(name) not in self._produced_datasets:
                 raise UserError(
@@ -109,7 +115,7 @@ class Planner:
                 validate_unproduced_input(self._store, node, name, dataset)
             elif version := get_load_version(dataset):
                 self._validate_load_version(node, name, version)
-        self.key_builder.get_fingerprint(node)
+        return self.key_builder.get_fingerprint(node)
 
     def _validate_load_version(self, node: Node, name: str, version: str) -> None:
         if node in self._selected and name in node.outputs:
@@ -164,9 +170,8 @@ class Planner:
         )
 
     def _find_external_version(self, name: str, from_run: object) -> DatasetVersion:
-        dataset = self._catalog[self._dataset_names[name]]
-        previous_run = self._store.find_latest_record(name, from_run or get_load_version(dataset))
-        if previous_run is None or not is_versioned(dataset):
+        previous_run = self._store.find_latest_record(name, from_run)
+        if previous_run is None or not is_versioned(self._catalog[self._dataset_names[name]]):
             raise self._create_missing_input_error(name, from_run)
         return previous_run.datasets[name]
 
@@ -185,47 +190,30 @@ class Planner:
         stored_keys = self._store.list_node_keys()
         versions = plan.versions = {name: each.version for name, each in external_versions.items()}
         for node in self._nodes:
-            inputs = [
-                name
+            input_versions = {
+                name: versions.get(name, "")
                 for name in map(strip_transcoding, node.inputs)
                 if name in self._produced_datasets
-            ]
-            missing_inputs = [name for name in inputs if name not in versions]
+            }
             previous_record = previous_run.steps.get(node.name) if previous_run else None
-            if node not in self._selected and (missing_inputs or previous_record is None):
+            if node not in self._selected:
+                if previous_run:
+                    self._continue_node(plan, node, input_versions, previous_record)
                 continue
-            if missing_inputs:
-                assert previous_run is not None
-                self._raise_incompatible_run(missing_inputs[0], versions, previous_run)
-            input_versions = {name: versions[name] for name in inputs}
-            if node in self._selected:
-                fingerprint = self.key_builder.get_fingerprint(node)
-                key = compute_digest(fingerprint.digest, input_versions)
-                can_reuse = fingerprint.is_cacheable and bool(node.outputs) and node not in forced
-                if self._reads_external_objects(node, external_versions):
-                    key, can_reuse = compute_digest(key, run_id), False
-                node_record = None
-                if can_reuse:
-                    node_record = self._find_cached_record(node, key, previous_record, stored_keys)
-                if node_record is None:
-                    plan.jobs.append(Job(node, key, input_versions, fingerprint))
-                    versions |= dict.fromkeys(map(strip_transcoding, node.outputs), run_id)
-                    continue
+            fingerprint = self.key_builder.get_fingerprint(node)
+            key = compute_digest(fingerprint.digest, input_versions)
+            can_reuse = fingerprint.is_cacheable and bool(node.outputs) and node not in forced
+            if self._reads_external_objects(node, external_versions):
+                key, can_reuse = compute_digest(key, run_id), False
+            stored_record = self._store.read_node_record(key) if key in stored_keys else None
+            # The continued run's record comes first, since its other outputs depend on it.
+            for node_record in filter(None, (previous_record, stored_record) if can_reuse else ()):
+                if node_record.key == key and self._is_record_valid(node, node_record):
+                    plan.reuse_node(node, node_record)
+                    break
             else:
-                assert previous_record is not None
-                current_key = self._compute_key_if_available(node, input_versions)
-                if previous_record.key != current_key or _has_edited_file(previous_record):
-                    continue
-                node_record = previous_record
-            plan.reused_nodes[node.name] = node_record
-            for name in node.outputs:
-                base_name = strip_transcoding(name)
-                dataset_version = node_record.wrote[base_name]
-                # A missing version affects only the nodes that read it.
-                if node in self._selected or is_intact(self._catalog[name], dataset_version):
-                    plan.reused_versions[base_name] = dataset_version
-                if base_name in plan.reused_versions or base_name not in self._required_inputs:
-                    versions[base_name] = dataset_version.version
+                plan.jobs.append(Job(node, key, input_versions, fingerprint))
+                versions |= dict.fromkeys(map(strip_transcoding, node.outputs), run_id)
         return plan
 
     def _reads_external_objects(self, node: Node, external_names: Collection[str]) -> bool:
@@ -235,59 +223,64 @@ class Planner:
             for name in node.inputs
         )
 
-    def _find_cached_record(
-        self, node: Node, key: str, previous: NodeRecord | None, stored_keys: set[str]
-    ) -> NodeRecord | None:
-        """Return a valid record with `key`, preferring the continued run's."""
-        if previous and previous.key == key and self._is_record_valid(node, previous):
-            return previous
-        stored = self._store.read_node_record(key) if key in stored_keys else None
-        return stored if stored and self._is_record_valid(node, stored) else None
-
     def _is_record_valid(self, node: Node, node_record: NodeRecord) -> bool:
-        return not _has_edited_file(node_record) and all(
-            is_intact(self._catalog[name], node_record.wrote[strip_transcoding(name)])
+        return not (_has_edited_file(node_record) or self._list_lost_outputs(node, node_record))
+
+    def _list_lost_outputs(self, node: Node, node_record: NodeRecord) -> list[str]:
+        return [
+            strip_transcoding(name)
             for name in node.outputs
-        )
+            if not is_intact(self._catalog[name], node_record.wrote[strip_transcoding(name)])
+        ]
 
-    def _compute_key_if_available(self, node: Node, input_versions: dict[str, str]) -> str | None:
+    def _continue_node(
+        self,
+        plan: ExecutionPlan,
+        node: Node,
+        input_versions: dict[str, str],
+        node_record: NodeRecord | None,
+    ) -> None:
+        """Add the continued run's outputs of the unselected `node` to `plan`, if still valid."""
         try:
-            self._validate_and_fingerprint(node)
-        except UserError:
-            # A missing input matters only if the selected nodes depend on it.
-            if not self._selected.isdisjoint(Pipeline(self._nodes).from_nodes(node.name).nodes):
+            node_record = self._validate_record(node, input_versions, node_record)
+        except UserError, _IncompatibleRunError:
+            if node in self._upstream_nodes:
                 raise
-            return None
-        return compute_digest(self.key_builder.get_fingerprint(node).digest, input_versions)
+            return
+        plan.reuse_node(node, node_record)
+        # A lost version affects only the nodes that read it.
+        for name in self._list_lost_outputs(node, node_record):
+            if name in self._required_inputs:
+                raise _IncompatibleRunError(
+                    f"its {name!r} was not saved, or was deleted or modified; {_FULL_RUN_REMEDY}"
+                )
+            del plan.reused_versions[name]
 
-    def _raise_incompatible_run(
-        self, name: str, versions: dict[str, str], previous_run: RunRecord
-    ) -> NoReturn:
-        """Raise an error for the first upstream cause of dataset `name` being unavailable."""
-        producer = self._producers[name]
-        for source in map(strip_transcoding, producer.inputs):
-            if source in self._produced_datasets and source not in versions:
-                self._raise_incompatible_run(source, versions, previous_run)
-        node_record = previous_run.steps.get(producer.name)
-        if node_record is None and name not in previous_run.datasets:
+    @cached_property
+    def _upstream_nodes(self) -> set[Node]:
+        return set(Pipeline(self._nodes).to_nodes(*(node.name for node in self._selected)).nodes)
+
+    def _validate_record(
+        self, node: Node, input_versions: dict[str, str], node_record: NodeRecord | None
+    ) -> NodeRecord:
+        """Return `node_record` if executing `node` now would give the same outputs."""
+        name = format_names(node.outputs[-1:])
+        if node_record is None:
             raise _IncompatibleRunError(
-                f"it has no {name!r}; run the preceding stages, or {_FULL_RUN_REMEDY}"
+                f"it has no {name}; run the preceding stages, or {_FULL_RUN_REMEDY}"
             )
-        code_digest = self.key_builder.get_fingerprint(producer).code_digest
-        if node_record is None or node_record.code != code_digest or _has_edited_file(node_record):
+        fingerprint = self._validate_and_fingerprint(node)
+        if node_record.code != fingerprint.code_digest or _has_edited_file(node_record):
             raise _IncompatibleRunError(
-                f"the source code or a library behind its {name!r}, or a file that it reads, has "
+                f"the source code or a library behind its {name}, or a file that it reads, has "
                 f"changed; {_FULL_RUN_REMEDY}{_SOURCE_RUN_REMEDY}"
             )
-        input_versions = {source: versions.get(source, "") for source in node_record.read}
-        if node_record.key == self._compute_key_if_available(producer, input_versions):
+        if node_record.key != compute_digest(fingerprint.digest, input_versions):
             raise _IncompatibleRunError(
-                f"its {name!r} was not saved, or was deleted or modified; {_FULL_RUN_REMEDY}"
+                f"its {name} was made from other data or settings; restore them, or "
+                f"{_FULL_RUN_REMEDY}"
             )
-        raise _IncompatibleRunError(
-            f"its {name!r} was made from other data or settings; restore them, or "
-            f"{_FULL_RUN_REMEDY}"
-        )
+        return node_record
 
 
 def _has_edited_file(node_record: NodeRecord) -> bool:

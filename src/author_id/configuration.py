@@ -23,9 +23,10 @@ from yaml import YAMLError
 
 from author_id.errors import UserError, find_user_error, format_error, format_names
 from author_id.graph.plan import Plan, make_plan
-from author_id.io.catalog_sources import connect_raw_inputs, has_configured_test
+from author_id.io.catalog_sources import connect_raw_inputs
+from author_id.io.reading import has_test_input
 from author_id.utils.conf_source import find_conf_source, find_packaged_conf
-from author_id.utils.file_record import record_input
+from author_id.utils.files import record_input
 from author_id.utils.filesystems import resolve_location
 
 # Kedro itself calls this, several times for each file that it reads.
@@ -92,7 +93,7 @@ class Configuration(OmegaConfigLoader):
 
     @cached_property
     def has_test_input(self) -> bool:
-        return has_configured_test(**self.raw_sources, options=self._parameters["input"])
+        return has_test_input(**self.raw_sources, options=self._parameters["input"])
 
     @cached_property
     def plan(self) -> Plan:

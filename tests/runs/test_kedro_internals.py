@@ -1,14 +1,17 @@
 """Contract tests: the private Kedro names that the project uses behave as it assumes."""
 
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
+from kedro.framework.project import pipelines
 from kedro.io import CachedDataset, DataCatalog, DatasetError, MemoryDataset, Version
 from kedro.pipeline import Node, Pipeline
 from kedro.runner import SequentialRunner, ThreadRunner
 from kedro_datasets.text import TextDataset
 
+from author_id import settings
 from author_id.configuration import Configuration
 from author_id.errors import UserError
 from author_id.runs import kedro_internals
@@ -86,6 +89,24 @@ def test_hook_manager_has_project_hooks():
     with create_session():
         plugins = kedro_internals.create_hook_manager().get_plugins()
     assert any(isinstance(plugin, ConsoleHooks) for plugin in plugins)
+
+
+def test_session_registers_only_enabled_plugins(monkeypatch):
+    for disabled, expected in (("kedro-viz", "kedro-telemetry"), ("kedro-telemetry", "kedro-viz")):
+        monkeypatch.setattr(settings, "DISABLE_HOOKS_FOR_PLUGINS", (disabled,))
+        with create_session() as session:
+            names = dict(session._hook_manager.list_name_plugin())
+        plugins = entry_points(group="kedro.hooks")
+        assert {each.dist.name for each in plugins if each.name in names} == {expected}
+
+
+def test_only_requested_standalone_pipelines_are_built():
+    with create_session() as session:
+        session.load_context()
+        pipelines.set_requested(["phrases"])
+        assert {"phrases", "verify", "ensemble"} - set(pipelines) == {"verify"}
+        pipelines.set_requested(None)
+        assert "verify" in pipelines
 
 
 def test_raw_config_excludes_runtime_params():

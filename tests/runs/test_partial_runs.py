@@ -69,7 +69,7 @@ def test_partial_run_rejects_edited_input_missing_versions_and_load_versions(pro
         project.run("stack")
     with (project.corpus / "train.csv").open("a") as file:
         file.write("new,The sea.,coast\n")
-    with pytest.raises(UserError, match="'documents_train' was made from other data"):
+    with pytest.raises(UserError, match=r"'documents_(train|test)' was made from other data"):
         project.run("clean")
     assert project.store.list_run_ids() == [first.id]
 

@@ -3,17 +3,18 @@
 `tests/runs/test_kedro_internals.py` checks each of them against the installed version.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from importlib.metadata import entry_points
 from typing import Any
 
 from fsspec.implementations.local import LocalFileSystem
 from kedro.framework.context import KedroContext
 from kedro.framework.project import pipelines, settings
-from kedro.framework.session import KedroSession
+from kedro.framework.session import KedroSession, session
 from kedro.io import AbstractVersionedDataset, CachedDataset, DataCatalog, Version
 from kedro.io.core import get_filepath_str
 from kedro.pipeline import Node, Pipeline
@@ -51,6 +52,18 @@ def redirect_base_session() -> None:
         return object.__new__(settings.SESSION_CLASS if is_redirected else cls)
 
     KedroSession.__new__ = staticmethod(create_instance)  # type: ignore[method-assign]
+
+
+def skip_disabled_plugins() -> None:
+    """Keep a session from importing the disabled plugins, only to unregister them."""
+    plugins = entry_points(group="kedro.hooks")
+
+    def register_plugins(hook_manager: Any, disabled_plugins: Collection[str]) -> None:
+        for plugin in plugins:
+            if plugin.dist and plugin.dist.name not in disabled_plugins:
+                hook_manager.register(plugin.load(), plugin.name)
+
+    session._register_hooks_entry_points = register_plugins
 
 
 def is_pipeline_requested(name: str) -> bool:

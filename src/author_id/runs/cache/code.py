@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -111,8 +112,9 @@ def find_definitions(value: Any) -> set[Definition]:
     return definitions
 
 
+@cache
 def hash_package() -> str:
-    """Hash all of this package's modules and templates."""
+    """Hash all of this package's modules and templates, as they are on the first call."""
     paths = [*PACKAGE_DIRECTORY.rglob("*.py"), *PACKAGE_DIRECTORY.rglob("templates/*.*")]
     return compute_digest([hashlib.sha256(path.read_bytes()).digest() for path in sorted(paths)])
 

@@ -15,7 +15,6 @@ from author_id.text.front_matter import (
     MAX_FRONT_MATTER_LENGTH,
     has_prose,
     remove_byline,
-    remove_closing_headings,
     remove_front_matter,
     remove_signature,
 )
@@ -129,8 +128,7 @@ def _strip_text(
     if "\n" in body and has_prose(body):
         if "front matter" not in removals:
             apply_rule("byline", remove_byline(body), 1)
-        without_signature = remove_closing_headings(body) if is_book else remove_signature(body)
-        apply_rule("signature", without_signature, _MAX_REMOVED_FRACTION)
+        apply_rule("signature", remove_signature(body, is_book), _MAX_REMOVED_FRACTION)
     return (body if removals else text), removals
 
 

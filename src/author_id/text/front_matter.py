@@ -23,7 +23,7 @@ _BYLINE = regex.compile(
     r"|(?i:author|title|subject|byline|translator|release date|language)[*_]*:.{1,100})[\s*_]*"
 )
 _SIGNATURE = regex.compile(
-    rf"\n\s*\n[ \t—–~-]*+(?=.*\p{{Ll}}){_NAME}(?: (?:{_NAME}|de|du|van|von|der)){{1,3}}\Z"
+    rf"[ \t—–~-]*+(?=.*\p{{Ll}}){_NAME}(?: (?:{_NAME}|de|du|van|von|der)){{1,3}}"
 )
 _CREDIT = re.compile(
     r"[\W_]*+(?:(?:this )?e-?(?:text|book) (?:was )?(?:prepared|produced|scanned)"
@@ -149,23 +149,16 @@ def _can_be_title(line: str) -> bool:
     return 0 < len(line) <= 60 and not (line[0].islower() or is_caseless or has_sentence_shape)
 
 
-def remove_signature(text: str) -> str:
-    """Remove a final paragraph that is only a name, if it follows a complete sentence."""
-    match = _SIGNATURE.search(text, max(0, len(text) - _MAX_SIGNATURE_LENGTH))
-    body = text[: match.start()] if match else text
-    return body if body.rstrip().endswith(_FINAL_PUNCTUATION) else text
-
-
-def remove_closing_headings(text: str) -> str:
-    """Remove up to three final paragraphs that contain only a name, a date or "THE END"."""
+def remove_signature(text: str, is_book: bool) -> str:
+    """Remove a final name after a sentence, or a book's last three headings, such as "THE END"."""
     start = max(0, len(text) - _MAX_SIGNATURE_LENGTH)
-    for blank_line in reversed(list(_BLANK_LINE.finditer(text, start))[-3:]):
-        last_paragraph = text[blank_line.end() :]
-        if (
-            len(last_paragraph.split()) > 6
-            or last_paragraph.lstrip().startswith(_QUOTES)
-            or not _is_heading(last_paragraph)
+    for blank_line in reversed(list(_BLANK_LINE.finditer(text, start))[-3 if is_book else -1 :]):
+        body, last = text[: blank_line.start()], text[blank_line.start() :].strip()
+        if not (
+            len(last.split()) <= 6 and not last.startswith(_QUOTES) and _is_heading(last)
+            if is_book
+            else _SIGNATURE.fullmatch(last) and body.rstrip().endswith(_FINAL_PUNCTUATION)
         ):
             break
-        text = text[: blank_line.start()]
+        text = body
     return text

@@ -36,7 +36,7 @@ def remove_speaker_labels(text: str) -> str:
     """
     # The middle of a long text is free of its preface and its list of characters.
     sample = text[max(len(text) - _SAMPLE_CHARACTERS, 0) // 2 :][:_SAMPLE_CHARACTERS]
-    names = [label["name"] for label in _SPEAKER_LABEL.finditer(sample)]
+    names = [label["name"] for label in map(_SPEAKER_LABEL.match, sample.split("\n")) if label]
     paragraph_count = (sample.count("\n\n") or sample.count("\n")) + 1
     min_turn_count = max(_MIN_TURN_COUNT, _MIN_TURNS_PER_PARAGRAPH * paragraph_count)
     if len(names) < min_turn_count or not 1 < len(set(names)) <= 2 * len(names) / 3:

@@ -5,7 +5,7 @@ explore:
   culling: null         # the minimum percentage of texts that contain a feature
   sample_length: null   # split each text into samples of this many words
   max_texts: null       # select this many texts at random
-  clusters: null        # null chooses the count by the silhouette
+  clusters: null        # null chooses the count automatically
   contrast: null        # two labels or cluster numbers: [A, B], or A+B in --params
   segment_length: null  # the words in a segment for Zeta
   large_tables: false   # also write tables of over 50 MB

@@ -1,7 +1,8 @@
-"""Ward clustering, the choice of the cluster count, and the bootstrap."""
+"""The choice of the cluster count, and the bootstrap."""
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -10,21 +11,20 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from author_id.errors import UserError
-from author_id.exploration.distances import convert_to_cosine_distances, find_nearest_rows
+from author_id.exploration.distances import compute_cosine_distances
 from author_id.exploration.parameters import Distance, validate_parameters
-from author_id.exploration.statistics import compute_keyness
 from author_id.exploration.trees import list_clades
+from author_id.exploration.ward import compute_linkage
 
 # Each bootstrap tree takes time quadratic in the number of texts, so a large corpus gets fewer.
 _MAX_REPLICATE_COUNT, _MIN_REPLICATE_COUNT, _MAX_REPLICATED_VALUES = 100, 5, 100_000_000
 _MAX_BLOCK_COUNT, _MIN_BLOCK_COUNT, _MAX_BLOCK_VALUES = 200, 16, 150_000_000
-_CANDIDATE_COUNT, _MIN_RELATIVE_GAP = 200, 0.1
+# In standard deviations. Without the limit, each pair of texts on one subject would be a cluster.
+_MAX_SIMILARITY = 3
+# The correlation has the exponent 0.5, with which groups of similar authors become clusters.
+_VARIANCE_EXPONENT = 0.6
 # Overlapping n-grams repeat their evidence, so a replicate draws only a fraction of them.
 _NGRAM_OVERLAP = 4
-
-
-def compute_linkage(distances: np.ndarray) -> np.ndarray:
-    return hierarchy.ward(squareform(distances))
 
 
 @validate_parameters
@@ -43,26 +43,21 @@ def assign_clusters(
 
 
 def _choose_cluster_count(distances: np.ndarray, linkage: np.ndarray) -> int:
-    """Return the count whose clusters keep near neighbours together most significantly.
-
-    The silhouette would instead choose a cluster for each pair of texts on one subject.
-    """
-    text_count = len(distances)
-    neighbours = find_nearest_rows(distances, max(2, round(text_count**0.5 / 3)))
-    # An author with two texts has one near neighbour, and the next is at an average distance.
-    gaps = distances.mean(axis=1, keepdims=True) - np.take_along_axis(distances, neighbours, 1)
-    is_near = gaps >= _MIN_RELATIVE_GAP * np.median(gaps[:, 0])
-
-    def score_count(count: int) -> np.ndarray:
-        clusters = _cut_tree(linkage, count)
-        sizes = np.bincount(clusters)
-        chance = float(sizes @ (sizes - 1)) / (text_count * (text_count - 1))
-        inner_count = np.sum(clusters[neighbours] == clusters[:, None], where=is_near)
-        return compute_keyness(inner_count, is_near.sum() - inner_count, chance)
-
-    # The spacing includes every count up to about 30.
-    counts = np.unique(np.geomspace(2, text_count // 2 + 1, _CANDIDATE_COUNT).round().astype(int))
-    return int(counts[np.argmax([*map(score_count, counts)])])
+    """Return the count for which sharing a cluster correlates most with being similar."""
+    count, order = len(distances), hierarchy.leaves_list(linkage)
+    pairs = squareform(distances, checks=False)
+    similarities = np.minimum(pairs.mean() - pairs, _MAX_SIMILARITY * pairs.std())
+    table = squareform(similarities - similarities.mean())[np.ix_(order, order)]
+    # In the order of the tree, each cluster is a range of rows.
+    ranges = [slice(position, position + 1) for position in np.argsort(order).tolist()]
+    blocks = []
+    for left, right in linkage[:-1, :2].astype(int).tolist():
+        blocks.append(table[ranges[left], ranges[right]])
+        ranges.append(slice(ranges[left].start, ranges[right].stop))
+    covariances = np.cumsum([block.sum(dtype=float) for block in blocks])
+    fractions = np.cumsum([block.size for block in blocks]) / len(pairs)
+    scores = covariances / (fractions * (1 - fractions)) ** _VARIANCE_EXPONENT
+    return count - 1 - int(np.argmax(scores))
 
 
 def _cut_tree(linkage: np.ndarray, count: int) -> np.ndarray:
@@ -83,7 +78,7 @@ def bootstrap_clades(vectors: np.ndarray, distance: Distance) -> dict[int, float
     counts = Counter(
         clade
         for distances in _iter_resampled_distances(vectors, distance)
-        for clade in list_clades(hierarchy.ward(distances))
+        for clade in list_clades(compute_linkage(squareform(distances)))
     )
     return {clade: count / choose_replicate_count(len(vectors)) for clade, count in counts.items()}
 
@@ -96,22 +91,23 @@ def _iter_resampled_distances(vectors: np.ndarray, distance: Distance) -> Iterat
     generator, (text_count, feature_count) = np.random.default_rng(0), vectors.shape
     block_count = min(max(_MAX_BLOCK_VALUES // text_count**2, _MIN_BLOCK_COUNT), _MAX_BLOCK_COUNT)
     blocks = np.array_split(generator.permutation(feature_count), min(block_count, feature_count))
-    pair_sums = np.empty((len(blocks), text_count * (text_count - 1) // 2), np.float32)
-    squared_norms = np.empty((len(blocks), text_count), np.float32)
-    for index, columns in enumerate(blocks):
+    draw_count = max(len(blocks) // (_NGRAM_OVERLAP if distance == "style" else 1), 1)
+    uniform = np.full(len(blocks), 1 / len(blocks))
+    draws = generator.multinomial(draw_count, uniform, choose_replicate_count(text_count))
+    is_drawn = draws.any(axis=0)
+    pair_sums = np.empty((is_drawn.sum(), text_count * (text_count - 1) // 2), np.float32)
+    squared_norms = np.empty((is_drawn.sum(), text_count), np.float32)
+    for index, columns in enumerate(compress(blocks, is_drawn)):
         block = vectors.take(np.sort(columns), axis=1)
         squared_norms[index] = np.einsum("rc,rc->r", block, block)
         if distance == "burrows":
             pair_sums[index] = pdist(block, "cityblock")
         else:
             pair_sums[index] = squareform(block @ block.T, checks=False)
-    draw_count = max(len(blocks) // (_NGRAM_OVERLAP if distance == "style" else 1), 1)
-    uniform = np.full(len(blocks), 1 / len(blocks))
-    draws = generator.multinomial(draw_count, uniform, choose_replicate_count(text_count))
-    for weights in draws.astype(np.float32):
-        if distance == "burrows":
-            yield weights @ pair_sums
-        else:
-            dot_products = squareform(weights @ pair_sums)
-            np.fill_diagonal(dot_products, weights @ squared_norms)
-            yield convert_to_cosine_distances(dot_products)
+    for weights in draws[:, is_drawn].astype(np.float32):
+        sums = weights @ pair_sums
+        yield (
+            sums
+            if distance == "burrows"
+            else compute_cosine_distances(sums, weights @ squared_norms)
+        )

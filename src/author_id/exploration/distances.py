@@ -84,31 +84,28 @@ def compute_distances(vectors: np.ndarray, distance: Distance) -> np.ndarray:
     """Return the square table of mean absolute differences ("burrows") or cosine distances."""
     if distance == "burrows":
         return squareform(pdist(vectors, "cityblock") / vectors.shape[1])
-    return squareform(convert_to_cosine_distances(vectors @ vectors.T))
+    products = vectors @ vectors.T
+    return squareform(
+        compute_cosine_distances(squareform(products, checks=False), products.diagonal())
+    )
 
 
-def convert_to_cosine_distances(dot_products: np.ndarray) -> np.ndarray:
-    """Return the condensed cosine distances for `dot_products`, which this overwrites."""
-    norms = np.sqrt(np.maximum(dot_products.diagonal(), 1e-24))
-    dot_products /= norms
-    dot_products /= norms[:, None]
-    return np.maximum(1 - squareform(dot_products, checks=False), 0)
-
-
-def find_nearest_rows(distances: np.ndarray, count: int) -> np.ndarray:
-    """Return the indices of the `count` nearest other texts of each text, nearest first."""
-    others = distances.copy()
-    np.fill_diagonal(others, np.inf)
-    columns = np.sort(np.argpartition(others, count - 1)[:, :count])
-    order = np.argsort(np.take_along_axis(others, columns, 1), kind="stable")
-    return np.take_along_axis(columns, order, 1)
+def compute_cosine_distances(products: np.ndarray, squared_norms: np.ndarray) -> np.ndarray:
+    """Return the cosine distances for the condensed dot `products` of vectors."""
+    scales = 1 / np.sqrt(np.maximum(squared_norms, 1e-24))
+    return np.maximum(1 - products * squareform(np.outer(scales, scales), checks=False), 0)
 
 
 def find_neighbours(samples: pd.DataFrame, distances: np.ndarray) -> pd.DataFrame:
     """Return each text's nearest neighbours, one per row, nearest first."""
-    count = min(_NEIGHBOUR_COUNT, len(samples) - 1)
-    columns = find_nearest_rows(distances, count).ravel()
-    rows, ids = np.repeat(np.arange(len(samples)), count), samples["document"].array
+    count, others = min(_NEIGHBOUR_COUNT, len(samples) - 1), distances.copy()
+    np.fill_diagonal(others, np.inf)
+    nearest = np.empty((len(samples), count), int)
+    for rank in range(count):
+        nearest[:, rank] = others.argmin(axis=1)
+        np.put_along_axis(others, nearest[:, [rank]], np.inf, axis=1)
+    rows, columns = np.repeat(np.arange(len(samples)), count), nearest.ravel()
+    ids = samples["document"].array
     return pd.DataFrame(
         {"id": ids[rows], "neighbour": ids[columns], "distance": distances[rows, columns]}
     )

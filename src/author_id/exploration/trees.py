@@ -74,16 +74,15 @@ def list_children(tree: pd.DataFrame) -> dict[int, list[int]]:
 
 def format_newick(tree: pd.DataFrame) -> str:
     """Return `tree` in Newick format, with the percent support as the label of inner nodes."""
-    heights, positions = tree["height"].tolist(), tree["position"].tolist()
-    subtrees = {}
-    for node, name in enumerate(tree["id"]):
-        # An unquoted underscore would be read as a space.
-        subtrees[node] = "'" + " ".join(name.splitlines()).replace("'", "''") + "'"
+    heights, positions, supports = (tree[key].tolist() for key in ("height", "position", "support"))
+    # An unquoted underscore would be read as a space.
+    names = (" ".join(name.splitlines()).replace("'", "''") for name in tree["id"].tolist())
+    subtrees = {node: f"'{name}'" for node, name in enumerate(names)}
     for node, children in list_children(tree).items():
         branches = ",".join(
             f"{subtrees.pop(child)}:{heights[node] - heights[child]:.6f}"
             for child in sorted(children, key=positions.__getitem__)
         )
-        label = f"{100 * tree['support'].iat[node]:.0f}" if node < len(tree) - 1 else ""
+        label = f"{100 * supports[node]:.0f}" if node < len(tree) - 1 else ""
         subtrees[node] = f"({branches}){label}"
     return subtrees[len(tree) - 1] + ";\n"

@@ -6,21 +6,20 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
-from author_id.exploration.trees import list_children
 from author_id.report import drawing
 from author_id.report.charts import INK_COLOUR, MUTED_COLOUR, Axes, Chart
 
 # In pixels.
 _TREE_WIDTH, _CLUSTER_COLUMN_WIDTH, _CHARACTER_WIDTH = 520, 30, 6.4
 _ZETA_WORD_COUNT = 15
-# A larger tree names only every n-th text, because each label takes a millisecond to draw.
-_MAX_NAMED_LEAVES = 500
+# A larger tree names only a sample of its texts, because each label takes a millisecond to draw.
+_MAX_NAMED_LEAVES, _SAMPLED_LEAF_COUNT = 500, 150
 
 
 def _build_tree_chart(tree: pd.DataFrame, description: str, is_dendrogram: bool) -> Chart:
     leaves = tree[tree["cluster"] > 0]
     row_height = int(np.clip(480 / len(leaves), 15, 36))
-    step = -(-len(leaves) // _MAX_NAMED_LEAVES)
+    step = len(leaves) // _SAMPLED_LEAF_COUNT if len(leaves) > _MAX_NAMED_LEAVES else 1
     named = leaves[leaves["position"] % step == 0]
     heights = tree["height"].to_numpy()
     # In a dendrogram, a square-root scale from the lowest merge separates the many low merges.
@@ -45,7 +44,7 @@ def _build_tree_chart(tree: pd.DataFrame, description: str, is_dendrogram: bool)
         for name, position in zip(names, named["position"], strict=True):
             axes.text(plot_width + 9, position, name, size=11, va="center_baseline")
         if is_dendrogram:
-            _draw_cluster_bands(axes, leaves, plot_width)
+            _draw_cluster_bands(axes, leaves, plot_width, step)
             fractions = np.linspace(0.1, 1, 3)
             ticks = [f"{height:.2f}" for height in base + span * fractions**2]
             axes.set_xticks(plot_width * (1 - fractions), ticks)
@@ -57,12 +56,12 @@ def _build_tree_chart(tree: pd.DataFrame, description: str, is_dendrogram: bool)
 
 def _draw_branches(axes: Axes, tree: pd.DataFrame, x: np.ndarray, y: np.ndarray, step: int) -> None:
     """Draw the branches as one line, and the support of the clades that most replicates have."""
-    vertices = []
-    for node, children in list_children(tree).items():
-        for child in children:
-            vertices += [(x[child], y[child]), (x[node], y[child]), (x[node], y[node])]
-            vertices.append((np.nan, np.nan))
-    axes.plot(*np.array(vertices).T, color=INK_COLOUR, linewidth=0.9, zorder=0.9)
+    parents = tree["parent"].to_numpy()[:-1]
+    # NaN separates the branches.
+    gaps = np.full(len(parents), np.nan)
+    line_x = np.column_stack([x[:-1], x[parents], x[parents], gaps]).ravel()
+    line_y = np.column_stack([y[:-1], y[:-1], y[parents], gaps]).ravel()
+    axes.plot(line_x, line_y, color=INK_COLOUR, linewidth=0.9, zorder=0.9)
     is_supported = (tree["cluster"] == 0) & (tree["support"] > 0.5) & (tree["parent"] >= 0)
     labelled = np.empty((0, 2))
     for node in np.flatnonzero(is_supported).tolist():
@@ -73,13 +72,13 @@ def _draw_branches(axes: Axes, tree: pd.DataFrame, x: np.ndarray, y: np.ndarray,
             axes.text(x[node] - 1.5, y[node], support, style)
 
 
-def _draw_cluster_bands(axes: Axes, leaves: pd.DataFrame, left: float) -> None:
+def _draw_cluster_bands(axes: Axes, leaves: pd.DataFrame, left: float, step: int) -> None:
     extents = leaves.groupby("cluster")["position"].agg(["min", "max"])
     shaded, right = extents[::2], axes.get_xlim()[1]
     # NaN separates the bands.
     y = np.column_stack([shaded["min"] - 0.5, shaded["max"] + 0.5, np.nan * shaded["max"]]).ravel()
     axes.fill_betweenx(y, left - 6, right, color="#edf0f5", linewidth=0, zorder=0)
-    for cluster, first, last in extents.itertuples():
+    for cluster, first, last in extents[extents["max"] - extents["min"] + 1 >= step].itertuples():
         style = {"size": 11, "color": MUTED_COLOUR, "ha": "right", "va": "center_baseline"}
         axes.text(right - 3, (first + last) / 2, str(cluster), style, weight="bold")
 

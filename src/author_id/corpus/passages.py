@@ -9,7 +9,7 @@ import pandas as pd
 
 from author_id.component import Transformer
 from author_id.corpus.profile import LONG_DOCUMENT_CHARACTERS, get_profile
-from author_id.text.views import get_texts
+from author_id.text.views import SURFACE_COLUMN, get_texts
 from author_id.utils.diagnostics import add_notes
 
 _WHITESPACE = re.compile(r"\s")
@@ -63,7 +63,9 @@ class PassageCutter(Transformer):
             return X
         passage_counts = np.where(is_long, np.round(lengths / self.size_), 1).astype(int)
         names = [
-            name for name in X if name == "text" or self._is_long_text_column(X[name][is_long])
+            name
+            for name in X
+            if name in ("text", SURFACE_COLUMN) or self._is_long_text_column(X[name][is_long])
         ]
         passages = X.drop(columns=names).iloc[np.repeat(np.arange(len(X)), passage_counts)]
         passages = passages.reset_index(drop=True)

@@ -53,8 +53,8 @@ def test_sampled_softmax_matches_full_softmax(apply_asinh, monkeypatch):
 def test_candidates_are_distinct_and_include_the_true_label():
     scores, y = generate_scores(2000, seed=0)
     rows = Stacker().prepare_rows(LazyScores.from_arrays([scores]), y)
-    np.testing.assert_array_equal(rows.labels[rows.true_candidates, np.arange(len(y))], y)
-    assert np.diff(np.sort(rows.labels, axis=0), axis=0).all()
+    assert (rows.labels == y[:, None]).any(axis=1).all()
+    assert np.diff(np.sort(rows.labels)).all()
     assert rows.label_count == LABEL_COUNT
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from author_id.errors import UserError
-from author_id.io.reading import has_test_input as has_configured_test  # noqa: F401
 
 _READERS = {
     "train": "author_id.datasets.corpus.TrainingInput",

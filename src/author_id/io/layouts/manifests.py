@@ -114,8 +114,9 @@ def find_manifest(
         manifest = Manifest(file, directory, allows_outside=True)
         manifest.column = str(find_configured_column(table, options, "file", file.display_path))
         return manifest
-    cells = {str(name): clean_cells(table[name].head(_DETECTION_ROWS)) for name in table if name}
-    cells = {name: values[values != ""] for name, values in cells.items() if (values != "").any()}
+    head = table.head(_DETECTION_ROWS)
+    cells = {name: [*filter(None, map(str.strip, head[name].tolist()))] for name in head.columns}
+    cells = {name: values for name, values in cells.items() if name and values}
     path_columns = [name for name in cells if all(map(is_file_name, cells[name]))]
     trained_text = options.trained_on.text if options.trained_on else []
     text_names = {*get_conventional_names("text"), *map(normalise_column_name, trained_text)}
@@ -123,20 +124,20 @@ def find_manifest(
         normalise_column_name(name) in text_names and name not in path_columns for name in cells
     ):
         return None
-    has_prose = any(
-        cells[name].map(is_prose).mean() > 0.5 for name in cells if name not in path_columns
-    )
+    other_columns = (values for name, values in cells.items() if name not in path_columns)
+    has_prose = any(2 * sum(map(is_prose, values)) > len(values) for values in other_columns)
     # Listing a directory can be slow, so a table with prose does not try all its columns.
     candidates = path_columns + [
         name
         for name in cells
-        if ((directory or not has_prose) and cells[name].is_unique)
+        if ((directory or not has_prose) and len({*cells[name]}) == len(cells[name]))
         or normalise_column_name(name) in _FILE_HEADERS
     ]
     if not candidates:
         return None
     manifest = Manifest(file, directory, allows_outside=False)
-    counts = {name: sum(map(bool, map(manifest.find_sources, cells[name]))) for name in candidates}
+    paths = {name: filter(None, clean_cells(head[name])) for name in candidates}
+    counts = {name: sum(map(bool, map(manifest.find_sources, paths[name]))) for name in paths}
     manifest.column = max(candidates, key=counts.__getitem__)
     if 2 * counts[manifest.column] > len(cells[manifest.column]):
         return manifest

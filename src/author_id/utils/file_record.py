@@ -1,1 +1,0 @@
-from author_id.utils.files import record_input  # noqa: F401

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from author_id.io import reading
+from author_id.io.tables import grids
 from tests.support import (
     PROJECT,
     generate_corpus,
@@ -18,6 +20,13 @@ from tests.support import (
 
 def parse_csv(text):
     return pd.read_csv(io.StringIO(text), dtype={"id": str}, keep_default_na=False)
+
+
+@pytest.fixture
+def short_batches(monkeypatch):
+    monkeypatch.setattr(grids, "BATCH_ROWS", 20)
+    monkeypatch.setattr(grids, "HEAD_ROWS", 20)
+    monkeypatch.setattr(reading.iter_documents, "__defaults__", (None, 20))
 
 
 def test_kedro_run_uses_sample_corpus_and_reports_it(tmp_path):
@@ -43,7 +52,7 @@ import sys, author_id.cli
 print(*sys.modules)
 author_id.cli.main(standalone_mode=False)
 print(*sys.modules)
-import author_id.server.startup
+import author_id.io.reading, author_id.server.startup
 print(*sys.modules)
 """
     arguments = ["predict", "--model", PROJECT / "tests/saved/format_1/fast.zip", "--text", "Sea."]
@@ -55,7 +64,7 @@ print(*sys.modules)
     assert {"numpy", "kedro"}.isdisjoint(at_start.split())
     assert "numba" in after_prediction.split()
     assert {"matplotlib", "sklearn", "kedro"}.isdisjoint(after_prediction.split())
-    assert "kedro" not in with_server.split()
+    assert {"kedro", "lxml", "selectolax"}.isdisjoint(with_server.split())
 
 
 def test_train_writes_submission_with_escaped_formulas_and_markup(tmp_path, monkeypatch):
@@ -75,6 +84,12 @@ def test_train_writes_submission_with_escaped_formulas_and_markup(tmp_path, monk
     assert submission["id"].tolist() == ["'@x", "NA", "-5"]
     assert invoke_cli("predict", "--text=Sea", f"--data-dir=file://{tmp_path}/runs").exit_code == 0
     assert not (tmp_path / "~").exists()
+
+    # The second run reuses every node. Parquet needs no escaping.
+    result = invoke_cli("train", *locations[:3], "--preset=word_lm", "--submission=~/s.parquet")
+    assert result.exit_code == 0, result.output
+    submission = pd.read_parquet(tmp_path / "s.parquet")
+    assert (submission.columns[2], submission["id"].tolist()) == ("=1+1", ["@x", "NA", "-5"])
 
 
 def test_predict_reads_tables_directories_texts_and_stdin(corpus, trained, tmp_path):
@@ -96,10 +111,8 @@ def test_predict_reads_tables_directories_texts_and_stdin(corpus, trained, tmp_p
         np.testing.assert_allclose(single_row.iloc[:, 3:], expected[:1], atol=1e-5)
 
 
-def test_series_that_span_reading_batches_give_one_row_each(trained, tmp_path):
-    table = generate_corpus(6, author_word_fraction=0.6).sample(
-        10_020, replace=True, random_state=0
-    )
+def test_series_that_span_reading_batches_give_one_row_each(trained, tmp_path, short_batches):
+    table = generate_corpus(6, author_word_fraction=0.6).sample(60, replace=True, random_state=0)
     table.assign(id=range(len(table))).to_csv(tmp_path / "a.csv", index=False)
     result = invoke_cli("predict", tmp_path / "a.csv", "--data-dir", trained, "--group-by=author")
     predictions = parse_csv(result.stdout)
@@ -110,8 +123,8 @@ def test_series_that_span_reading_batches_give_one_row_each(trained, tmp_path):
     assert get_latest_version(data_dir, "predictions.csv").read_text() == result.stdout
 
 
-def test_predict_preserves_rows_across_batches(trained, tmp_path):
-    texts = pd.DataFrame({"id": np.arange(10_050) % 10_000, "text": "The sea, the tide."})
+def test_predict_preserves_rows_across_batches(trained, tmp_path, short_batches):
+    texts = pd.DataFrame({"id": np.arange(250) % 200, "text": "The sea, the tide."})
     texts.to_csv(tmp_path / "many.csv", index=False)
     model = get_latest_version(trained, "model.zip")
     invoke_cli("predict", tmp_path / "many.csv", "--model", model, "--output", tmp_path / "out.csv")

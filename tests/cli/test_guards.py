@@ -18,7 +18,7 @@ COMMAND_LINES = {
     "explain": "texts.csv --model model.zip --limit 1 --words 1",
     "evaluate": "texts.csv --answers answers.csv --model model.zip",
     "verify": "texts.csv --known known.txt --model verifier.zip",
-    "explore": "texts.csv",
+    "explore": "texts.csv --distance burrows --max-texts 6",
     "serve": "--model model.zip --port 0",
     "runs": "show first --data-dir data",
     "phrases": "texts.csv",
@@ -120,6 +120,8 @@ def test_output_cannot_replace_another_output(workspace, name, first, second):
 def test_output_has_the_format_of_its_suffix_or_is_refused(workspace, name, option):
     arguments = [*get_arguments(name, option), option]
     assert_refused([*arguments, "out.pdf"], "the format .pdf is not supported")
+    if name == "train":
+        return  # test_commands.py writes its Parquet file, from a run that it needs anyway.
     result = invoke_cli(*arguments, "out.parquet")
     if "the format .parquet is not supported" not in result.stderr:
         assert result.exit_code == 0, result.output

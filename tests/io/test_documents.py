@@ -1,7 +1,6 @@
 """Test that each document format yields the text that its author wrote."""
 
 import gzip
-import subprocess
 import sys
 
 import pandas as pd
@@ -269,10 +268,3 @@ def test_size_limit_applies_to_extracted_text(monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_TEXT_CHARACTERS", len(TEXT) - 1)
     with pytest.raises(limits.InputTooLargeError):
         extract(name, BUILDERS[name](PARAGRAPHS))
-
-
-def test_reading_module_imports_no_extractor_library():
-    code = (
-        "import sys, author_id.io.reading; sys.exit({'lxml', 'selectolax'} & {*sys.modules} or 0)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -14,7 +14,7 @@ from author_id.corpus import limits
 from author_id.errors import UserError
 from author_id.io import entries
 from author_id.io.options import InputOptions
-from author_id.io.reading import iter_documents, read_documents
+from author_id.io.reading import detect_training_columns, iter_documents, read_documents
 from author_id.utils.diagnostics import get_notes
 from tests.io.documents import build_zip
 
@@ -83,19 +83,24 @@ VALID_FILES = {
 
 
 @pytest.mark.parametrize("name", VALID_FILES)
-def test_every_format_yields_same_documents(reader, name):
+def test_every_format_yields_same_documents_whole_and_in_batches(reader, tmp_path, name):
     documents = reader(VALID_FILES[name], name)
     assert list(documents) == ["document", "text", "label"]
     assert documents.to_numpy().tolist() == ROWS
-
-
-@pytest.mark.parametrize("name", VALID_FILES)
-def test_batches_concatenate_to_unlabelled_documents(reader, tmp_path, name):
-    documents = reader(VALID_FILES[name], name, labelled=False)
     batches = list(iter_documents(tmp_path / name, batch_rows=3))
     assert [len(batch) for batch in batches] == [3, 1]
-    assert pd.concat(batches).to_numpy().tolist() == documents.to_numpy().tolist()
-    assert list(documents) == ["document", "text"]
+    assert pd.concat(batches, ignore_index=True).equals(documents[["document", "text"]])
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_rows_after_the_first_batch_inform_the_columns(reader, tmp_path, name):
+    table = pd.DataFrame({"who": ["Poe"] * 250 + ["Lamb"] * 50, "text": "Well, yes"})
+    lines = ["who,text", *table["who"] + ",Words"]
+    lines[-1:] = ["who,text", "Lamb,Well, yes"]
+    is_csv = name == "a.csv"
+    documents = reader("\n".join(lines) if is_csv else table.to_json(orient="records"), name)
+    assert documents["label"].equals(table["who"]) and documents["text"][299] == "Well, yes"
+    assert detect_training_columns(tmp_path / name, InputOptions()).label == "who"
 
 
 def test_non_utf8_encoding_is_reported(reader):

@@ -7,8 +7,9 @@ import pytest
 
 from author_id.errors import UserError
 from author_id.io.output import writing
-from tests.support import invoke_cli
+from tests.support import PROJECT, invoke_cli
 
+MODEL = PROJECT / "tests/saved/format_1/fast.zip"
 TABLE = pd.DataFrame({"id": ["007", 'a,"b"\tc', "도스토옙스키"], "p": [1e-12 / 3, 1 / 3, 0.5]})
 FORMULA_IDS = ["-5x", "@name", "+44 20", "=1+1", "-7", "plain"]
 
@@ -45,12 +46,12 @@ def test_xlsx_rejects_more_rows_than_a_sheet_holds(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def predict_formula_ids(trained, tmp_path):
+def predict_formula_ids(tmp_path):
     pd.DataFrame({"id": FORMULA_IDS, "text": "The sea and the gull."}).to_csv(
         tmp_path / "input.csv", index=False
     )
     return lambda *options: invoke_cli(
-        "predict", tmp_path / "input.csv", "--data-dir", trained, *options
+        "predict", tmp_path / "input.csv", "--model", MODEL, *options
     )
 
 

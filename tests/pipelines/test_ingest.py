@@ -256,3 +256,10 @@ def test_manifest_files_are_sources_of_the_training_input():
     write_files({"a.txt": "One", "b.txt": "Two", "list.csv": "file,author\na.txt,Poe\nb.txt,Lamb"})
     sources = TrainingInput(train="list.csv").sources()
     assert [Path(source).name for source in sources] == ["list.csv", "a.txt", "b.txt"]
+
+
+def test_sources_of_a_download_exclude_its_other_tables():
+    write_files({"d/train.csv": TRAIN_CSV, "d/test.csv": TEST_CSV, "d/notes.csv": "a,b"})
+    assert [Path(source).name for source in TrainingInput(train="d").sources()] == ["train.csv"]
+    write_files({"s/train/Poe_A.txt": "One", "s/test/a.txt": "Two", "s/truth.csv": "a.txt,Poe"})
+    assert TrainingInput(train="s").sources() == ["s"]

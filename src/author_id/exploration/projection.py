@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from author_id.exploration.term_counts import CorpusCounts, sum_rows_by_group
-from author_id.features.frequent_words import extract_lower_case_words
+from author_id.features.frequent_words import compute_word_frequencies, extract_lower_case_words
 from author_id.features.z_scores import compute_moments, compute_z_scores
 from author_id.text.splitting import split_words
 from author_id.utils.arrays import find_top_indices, normalise_rows
@@ -49,13 +48,9 @@ def project_texts(corpus: CorpusCounts) -> tuple[pd.DataFrame, pd.DataFrame]:
 def project_new_texts(texts: list[str], projection: pd.DataFrame) -> pd.DataFrame:
     """Return `x` and `y` on the map of `projection`; they are NaN for a text that is too short."""
     words = extract_lower_case_words(split_words(texts))
-    lengths = np.diff(words.offsets)
-    # A word that the texts lack has index -1, which selects the appended row of zeros.
-    counts = sparse.vstack([words.count_by_group(np.arange(len(texts))), np.zeros((1, len(texts)))])
-    rows = pd.Index(words.types, dtype=object).get_indexer(pd.Index(projection["word"]))
-    frequencies = counts.tocsr()[rows].toarray().T / np.maximum(lengths, 1)[:, None]
-    points = _apply_projection(frequencies, projection)
-    points[lengths < _MIN_WORD_COUNT] = np.nan
+    frequencies = compute_word_frequencies(words, projection["word"].tolist())
+    points = _apply_projection(frequencies.toarray(), projection)
+    points[np.diff(words.offsets) < _MIN_WORD_COUNT] = np.nan
     return points
 
 

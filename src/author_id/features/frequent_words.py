@@ -62,20 +62,19 @@ class FrequentWords(Transformer):
                 )
         type_ids = find_top_indices(counts, min(self.words, int(np.count_nonzero(counts))))
         self.words_ = [tokens.types[type_id] for type_id in type_ids]
-        return self._compute_frequencies(tokens)
+        return compute_word_frequencies(tokens, self.words_)
 
     def transform(self, X: TokensWithPassages) -> sparse.csr_array:
-        return self._compute_frequencies(extract_lower_case_words(X))
+        return compute_word_frequencies(extract_lower_case_words(X), self.words_)
 
-    def _compute_frequencies(self, tokens: Tokens) -> sparse.csr_array:
-        column_by_word = {word: column for column, word in enumerate(self.words_)}
-        type_columns = np.array([column_by_word.get(word, -1) for word in tokens.types], np.int32)
-        columns = type_columns[tokens.ids]
-        lengths = np.diff(tokens.offsets)
-        rows = np.repeat(np.arange(len(tokens), dtype=np.int32), lengths)[columns >= 0]
-        return sparse.csr_array(
-            (1 / lengths[rows], (rows, columns[columns >= 0])), (len(tokens), len(column_by_word))
-        )
+
+def compute_word_frequencies(tokens: Tokens, words: list[str]) -> sparse.csr_array:
+    """Return the relative frequency of each of `words` in each row of `tokens`."""
+    columns = pd.Index(words, object).get_indexer(pd.Index(tokens.types, object))[tokens.ids]
+    lengths = np.diff(tokens.offsets)
+    rows = np.repeat(np.arange(len(tokens), dtype=np.int32), lengths)[columns >= 0]
+    coordinates = rows, columns[columns >= 0].astype(np.int32)
+    return sparse.csr_array((1 / lengths[rows], coordinates), (len(tokens), len(words)))
 
 
 def extract_lower_case_words(X: TokensWithPassages) -> Tokens:

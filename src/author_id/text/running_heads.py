@@ -71,8 +71,9 @@ def find_heads_at_page_edges(pages: Sequence[Sequence[str]]) -> set[int]:
     return head_indices
 
 
-def _find_numbered_heads(lines: list[str]) -> set[int]:
+def _find_numbered_heads(all_lines: list[str]) -> set[int]:
     """Return the indices of repeated lines whose numbers count pages and interrupt sentences."""
+    lines = [*filter(None, map(str.strip, all_lines))]
     numbers = {
         index: number
         for index, line in enumerate(lines)
@@ -80,11 +81,8 @@ def _find_numbered_heads(lines: list[str]) -> set[int]:
         and (core[0].isdigit() or core[-1].isdigit())
         and (number := _parse_page_number(core)) is not None
     }
-    indices_by_key = _group_by_key(lines, numbers)
-    sequences = [indices for indices in indices_by_key.values() if len(indices) > 1]
-    offsets = [0, *accumulate(map(len, lines))]
-    head_indices = set()
-    for indices in sequences:
+    offsets, heads = [0, *accumulate(map(len, lines))], set()
+    for indices in _group_by_key(lines, numbers).values():
         page_step_count = sum(
             0 < numbers[second] - numbers[first] <= 2
             and _MIN_PAGE_CHARACTERS <= offsets[second] - offsets[first] <= _MAX_PAGE_CHARACTERS
@@ -93,22 +91,21 @@ def _find_numbered_heads(lines: list[str]) -> set[int]:
         if 2 * page_step_count < len(indices):
             continue
         # The title may be on a line of its own, next to the page number.
-        neighbours = {_find_text_line(lines, index, step) for index in indices for step in (-1, 1)}
-        titles = [
-            each for key, each in _group_by_key(lines, neighbours).items() if key and len(each) > 2
-        ]
+        neighbours = _group_by_key(lines, {index + step for index in indices for step in (-1, 1)})
+        titles = [each for key, each in neighbours.items() if key and len(each) > 2]
         candidates = set(indices).union(*titles)
         # Chapter and section numbers also increment, but only between sentences.
         interruption_count = sum(_interrupts_sentence(lines, each, candidates) for each in indices)
         if 4 * interruption_count >= len(indices):
-            head_indices |= candidates
-    return head_indices
+            heads |= candidates
+    text_indices = (index for index, line in enumerate(all_lines) if line.strip())
+    return {index for rank, index in enumerate(text_indices) if rank in heads} if heads else heads
 
 
-def _group_by_key(lines: list[str], indices: Iterable[int | None]) -> dict[str, list[int]]:
+def _group_by_key(lines: list[str], indices: Iterable[int]) -> dict[str, list[int]]:
     indices_by_key = defaultdict(list)
     for index in indices:
-        if index is not None and len(lines[index].strip()) <= _MAX_HEAD_LENGTH:
+        if 0 <= index < len(lines) and len(lines[index]) <= _MAX_HEAD_LENGTH:
             indices_by_key[_get_key(lines[index])].append(index)
     return indices_by_key
 
@@ -123,22 +120,13 @@ def _parse_page_number(line: str) -> int | None:
     return int(match[0]) if match else None
 
 
-def _find_text_line(lines: list[str], start: int, step: int) -> int | None:
-    """Return the index of the nearest non-blank line after (`step` 1) or before (-1) `start`."""
-    indices = range(start + step, len(lines) if step > 0 else -1, step)
-    return next((index for index in indices if lines[index].strip()), None)
-
-
 def _interrupts_sentence(lines: list[str], index: int, heads: set[int]) -> bool:
-    next_index = _find_text_line(lines, index, 1)
-    if next_index in heads:
-        next_index = _find_text_line(lines, next_index, 1)
-    previous_index = _find_text_line(lines, index, -1)
-    if next_index is None or previous_index is None:
+    next_index = index + 1 + (index + 1 in heads)
+    if index == 0 or next_index >= len(lines):
         return False
-    first_character = lines[next_index].lstrip()[0]
+    first_character = lines[next_index][0]
     if first_character.isalpha() and first_character.lower() == first_character.upper():
-        return not lines[previous_index].rstrip().endswith(SENTENCE_ENDS)  # A caseless script.
+        return not lines[index - 1].endswith(SENTENCE_ENDS)  # A caseless script.
     return first_character.islower()
 
 

@@ -25,10 +25,9 @@ class RaggedIds:
         return len(self.offsets) - 1
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
-        starts, lengths = self.offsets[:-1][rows], np.diff(self.offsets)[rows]
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return replace(self, ids=self.ids[positions], offsets=offsets)
+        starts = np.array(self.offsets[:-1][rows])
+        offsets = np.concatenate([[0], np.cumsum(self.offsets[1:][rows] - starts)])
+        return replace(self, ids=_copy_rows(self.ids, starts, offsets), offsets=offsets)
 
 
 @dataclass(frozen=True)
@@ -97,6 +96,15 @@ class Tokens(RaggedIds):
         run_id = id_by_token.get(run_token, _DROPPED) if run_token else _DROPPED
         ids, offsets = _replace_ids(self.ids, self.offsets, np.array(new_ids, np.int32), run_id)
         return Tokens(ids, offsets, list(id_by_token))
+
+
+@jit_compile
+def _copy_rows(ids: np.ndarray, starts: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    result = np.empty(offsets[-1], ids.dtype)
+    for row, start in enumerate(starts):
+        for index in range(offsets[row + 1] - offsets[row]):
+            result[np.uint64(offsets[row] + index)] = ids[np.uint64(start + index)]
+    return result
 
 
 @jit_compile

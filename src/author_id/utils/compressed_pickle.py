@@ -5,16 +5,15 @@ The file is an ordinary pickle, which `pickle.load` reads wherever this package 
 
 import pickle
 from dataclasses import dataclass
-from pickle import load
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 from numcodecs import Blosc
 
-__all__ = ["dump", "load"]
+from author_id.utils.allocator import return_freed_memory
 
-_MIN_COMPRESSED_BYTES = 1 << 16
+_MIN_COMPRESSED_BYTES, _MIN_RETURNED_BYTES = 1 << 16, 1 << 25
 # Blosc accepts at most 2 GB in one call.
 _CHUNK_VALUES = 1 << 22
 # Grouping the values' bits lets LZ4 remove the high bits that token ids do not use.
@@ -25,6 +24,15 @@ _BYTE_CODEC = Blosc("zstd", 1, Blosc.NOSHUFFLE)
 def dump(value: Any, file: IO[bytes]) -> None:
     """Pickle `value` to `file`."""
     _CompressingPickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
+
+
+def load(file: IO[bytes]) -> Any:
+    """Unpickle `file`."""
+    value = pickle.load(file)
+    # The compressed chunks of a large file would otherwise stay resident next to its arrays.
+    if file.tell() > _MIN_RETURNED_BYTES:
+        return_freed_memory()
+    return value
 
 
 @dataclass

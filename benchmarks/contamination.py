@@ -25,7 +25,8 @@ _TEMPLATES = {
     "signature": "{}\n\nSent from my iPhone",
     "navigation": "Home\n\nPrevious page\n\nNext page\n\nPrintable version\n\n{}",
 }
-MAX_LOSSES = dict.fromkeys(_TEMPLATES, 0.03) | {"lower": 0.05, "upper": 0.05, "edition": 0.1}
+MAX_LOSSES = {name + layout: 0.03 for name in _TEMPLATES for layout in ("", " inline")}
+MAX_LOSSES |= {"lower": 0.05, "upper": 0.05, "edition": 0.1}
 
 
 def load_messages() -> Split:
@@ -65,12 +66,14 @@ def evaluate_corpus(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
 
     clean_model, labels = fit_model(train["text"]), test["label"]
     clean_accuracy = clean_model.score(test["text"], labels)
-    templates = train["label"].map(dict(zip(authors, _TEMPLATES.values(), strict=False)))
-    model = fit_model([*map(str.format, templates.fillna("{}"), train["text"], strict=True)])
-    rows = {
-        name: (model.score(test["text"].map(template.format), labels), clean_accuracy)
-        for name, template in _TEMPLATES.items()
-    }
+    rows = {}
+    for layout, separator in {"": "\n\n", " inline": " "}.items():
+        variants = {name: each.replace("\n\n", separator) for name, each in _TEMPLATES.items()}
+        templates = train["label"].map(dict(zip(authors, variants.values(), strict=False)))
+        model = fit_model([*map(str.format, templates.fillna("{}"), train["text"], strict=True)])
+        for name, template in variants.items():
+            accuracy = model.score(test["text"].map(template.format), labels)
+            rows[name + layout] = accuracy, clean_accuracy
     lower_accuracy = fit_model(train["text"].str.lower()).score(test["text"].str.lower(), labels)
     for name, convert in {"lower": str.lower, "upper": str.upper}.items():
         rows[name] = clean_model.score(test["text"].map(convert), labels), lower_accuracy

@@ -38,6 +38,12 @@ def test_chapter_numbers_and_repeated_years_are_preserved(template):
     assert remove_running_heads(text) == text
 
 
+def test_only_a_paragraph_that_ends_at_a_head_is_followed_by_a_blank_line():
+    pages = ["We rowed and", "rested.", "  It rained."]
+    text = "\f".join(f"{page}\n\n- {number} -\n" for number, page in enumerate(pages, 1))
+    assert remove_running_heads(text) == "We rowed and\nrested.\n\n  It rained."
+
+
 def test_speaker_at_top_of_pages_is_preserved():
     text = "\f".join(
         f"ANN.\n{page}\nANN.\n{page[::-1]}\n{page[:30]}\n{page[-9:]}" for page in PAGES

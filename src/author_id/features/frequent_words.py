@@ -42,12 +42,6 @@ class FrequentWords(Transformer):
         self.culling = culling
 
     def fit(self, X: TokensWithPassages, y: None = None) -> Self:
-        self.fit_transform(X)
-        return self
-
-    def fit_transform(
-        self, X: TokensWithPassages, y: None = None, **resources: object
-    ) -> sparse.csr_array:
         tokens = extract_lower_case_words(X)
         if not len(tokens.ids):
             raise UserError("The training texts have no words to count; choose another model.")
@@ -62,7 +56,7 @@ class FrequentWords(Transformer):
                 )
         type_ids = find_top_indices(counts, min(self.words, int(np.count_nonzero(counts))))
         self.words_ = [tokens.types[type_id] for type_id in type_ids]
-        return compute_word_frequencies(tokens, self.words_)
+        return self
 
     def transform(self, X: TokensWithPassages) -> sparse.csr_array:
         return compute_word_frequencies(extract_lower_case_words(X), self.words_)

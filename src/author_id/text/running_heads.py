@@ -13,6 +13,7 @@ _EDGE_LINES = 2
 _MIN_PAGE_CHARACTERS, _MAX_PAGE_CHARACTERS = 300, 20_000
 _DECORATION = " \t-–—[]()|.·•"
 _PAGE_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}(?=(?: ?(?:of|/) ?\d+)?$)")
+_LEADING_BLANK_LINES = re.compile(r"\A\s*\n")
 _NON_LETTERS = re.compile(r"[\W\d_]+")
 
 
@@ -132,17 +133,10 @@ def _interrupts_sentence(lines: list[str], index: int, heads: set[int]) -> bool:
 
 def _join_remaining_lines(lines: list[str], head_indices: set[int]) -> str:
     """Join the other lines; blank lines around a head remain only if they end a paragraph."""
-    remaining_lines: list[str] = []
-    blank_count, follows_head, ends_paragraph = 0, False, False
-    for index, line in enumerate(lines):
-        if index in head_indices:
-            ends_paragraph, follows_head = ends_paragraph if follows_head else blank_count > 0, True
-        elif not line.strip():
-            blank_count += 1
-        else:
-            if follows_head and remaining_lines:
-                ends_sentence = remaining_lines[-1].rstrip().endswith(SENTENCE_ENDS)
-                blank_count = int(ends_paragraph and ends_sentence)
-            remaining_lines += [*[""] * blank_count, line]
-            blank_count, follows_head = 0, False
-    return "\n".join(remaining_lines).strip()
+    bounds = pairwise([-1, *sorted(head_indices), len(lines)])
+    parts = []
+    for page in filter(str.strip, ("\n".join(lines[start + 1 : stop]) for start, stop in bounds)):
+        body = page.rstrip()
+        ends_paragraph = body.endswith(SENTENCE_ENDS) and "\n" in page[len(body) :]
+        parts += _LEADING_BLANK_LINES.sub("", body), "\n\n" if ends_paragraph else "\n"
+    return "".join(parts).strip()

@@ -12,9 +12,11 @@ from tests.support import PROJECT, run_kedro, write_corpus
 
 
 @pytest.fixture(scope="session", autouse=True)
-def compile_package():
-    """Spare each subprocess the compilation, even where PYTHONDONTWRITEBYTECODE is set."""
+def share_compiled_code():
+    """Spare subprocesses and installed copies the compilation of the modules and their loops."""
+    # This writes bytecode even where PYTHONDONTWRITEBYTECODE is set.
     compileall.compile_dir(PROJECT / "src", quiet=1)
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(PROJECT / "src/author_id/__pycache__"))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -84,7 +84,7 @@ def invoke_cli(*arguments, **options):
 
 
 def run_program(name, *arguments, cwd=PROJECT, **options):
-    """`kedro` or `author-id` in a process of its author_words."""
+    """Run `kedro` or `author-id` in a separate process."""
     command = [Path(sys.executable).with_name(name), *map(str, arguments)]
     options.setdefault("env", {**os.environ, "KEDRO_ENV": "base"})
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False, **options)

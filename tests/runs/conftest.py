@@ -1,14 +1,17 @@
 import shutil
 import sys
+from functools import cached_property
 
 import pytest
 from kedro.pipeline import Pipeline
 
 from author_id import pipeline_registry, settings
+from author_id.configuration import Configuration
 from author_id.pipelines import report
 from tests.runs.project import Project
 
 _create_report_pipeline = report.create_pipeline
+_resolved_sections = {}
 
 
 def create_empty_pipeline():
@@ -43,8 +46,25 @@ def project_directory(tmp_path_factory):
     return tmp_path_factory.mktemp("project")
 
 
+def cache_section(monkeypatch, name):
+    """Resolve the configuration's section `name` once for the same files and parameters."""
+    resolve = getattr(Configuration, name).func
+
+    def resolve_once(loader):
+        paths = sorted(path for each in loader._directories for path in each.glob("*.*"))
+        key = name, repr(loader.runtime_params), *((path, path.read_bytes()) for path in paths)
+        if key not in _resolved_sections:
+            _resolved_sections[key] = resolve(loader)
+        return _resolved_sections[key]
+
+    monkeypatch.setattr(Configuration, name, section := cached_property(resolve_once))
+    section.__set_name__(Configuration, name)
+
+
 @pytest.fixture
-def project(project_directory):
+def project(project_directory, monkeypatch):
+    cache_section(monkeypatch, "_parameters")
+    cache_section(monkeypatch, "_catalog")
     return Project(project_directory)
 
 

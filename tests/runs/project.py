@@ -1,5 +1,6 @@
 """A corpus, an environment with a preset of two quick models, and a data directory."""
 
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ _PARAMETERS = {
     "preset": "pair",
     "presets": {"pair": ["first", "second"], "trio": ["pair", "third"]},
     "cleaning": ["cut_passages", "translate"],
+    "views": {name: {"input": "passages"} for name in ("content", "style")},
     "features": {
         "content_bag": {**_UNIGRAM_SPEC, "input": "content"},
         "style_bag": {**_UNIGRAM_SPEC, "input": "style"},
@@ -82,6 +84,17 @@ class Project:
         with create_session(self.env, **self.params, data_dir=self.data_dir, **params) as session:
             return session.load_context().catalog
 
+    def fork_run(self):
+        """Start a run without the report in a process that has already imported the project."""
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(
+            [__name__, "author_id.settings", "author_id.pipeline_registry"]
+        )
+        options = {"to_outputs": ["submission", "out_of_fold", "saved_model"]}
+        process = context.Process(target=self.run, kwargs={"options": options})
+        process.start()
+        return process
+
     def start_run(self, *options, **params):
         """Start `kedro run` in a subprocess, without the report."""
         params = {**self.params, "data_dir": self.data_dir, **params}
@@ -110,7 +123,10 @@ def wait_for_output(process):
 def wait_until(condition, process):
     deadline = time.monotonic() + 300
     while not condition():
-        assert process.poll() is None or condition(), process.communicate()[0]
+        if isinstance(process, subprocess.Popen):
+            assert process.poll() is None or condition(), process.communicate()[0]
+        else:
+            assert process.is_alive() or condition()
         assert time.monotonic() < deadline
         time.sleep(0.002)
 

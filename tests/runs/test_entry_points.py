@@ -14,6 +14,7 @@ from kedro.framework.hooks import hook_impl
 from kedro.framework.session import KedroSession
 from kedro.framework.startup import bootstrap_project
 
+from author_id.__main__ import main
 from author_id.errors import UserError
 from tests.runs.project import get_executed_nodes, start_program, wait_for_output
 from tests.support import PROJECT, invoke_cli, run_program
@@ -106,11 +107,15 @@ def test_wheel_and_conf_archive_from_kedro_package_run(project):
     assert not get_executed_nodes(run_module(project, *arguments, PYTHONPATH=str(target)))
 
 
-def test_python_module_runs_outside_project_with_conf_archive(project):
+def test_python_module_runs_outside_project_with_conf_archive(project, monkeypatch):
     conf = shutil.copytree(PROJECT / "conf/base", project.directory / "package/conf/base").parent
     shutil.copytree(project.env, conf / "small")
     archive = shutil.make_archive(project.directory / "conf", "gztar", conf.parent, "conf")
-    record = run_module(project, "--conf-source", archive, "--env", "small", "--to-outputs=targets")
+    monkeypatch.chdir(project.directory)
+    monkeypatch.setattr(os, "environ", os.environ | {"XDG_CACHE_HOME": str(project.directory)})
+    options = ["--conf-source", archive, "--env", "small", "--to-outputs=targets"]
+    main([*options, "--params", f"train={project.corpus}"], standalone_mode=False)
+    record = next(project.store.iter_complete_records())
     assert record.parameters["preset"] == "pair"
     assert "glossary" in record.inputs
 

@@ -1,3 +1,4 @@
+import os
 import random
 import shutil
 import signal
@@ -5,7 +6,7 @@ import time
 
 import pytest
 
-from tests.runs.project import Project, get_executed_nodes, wait_for_output, wait_until
+from tests.runs.project import Project, get_executed_nodes, wait_until
 from tests.support import invoke_cli
 
 pytestmark = pytest.mark.slow
@@ -27,12 +28,12 @@ def test_killed_run_preserves_last_model_and_is_resumed(project, first_run):
         shutil.copytree(earlier.data_dir, project.data_dir)
         # Count nodes instead of seconds, so that the kill falls inside the run on any machine.
         completed_count, delay = kill_count * node_count // 8, rng.uniform(0, 0.02)
-        process, store = project.start_run(), project.store
+        process, store = project.fork_run(), project.store
         wait_until(lambda: len(store.list_run_ids()) == 2, process)  # noqa: B023
         wait_until(lambda: len(store.list_node_keys()) >= node_count + completed_count, process)  # noqa: B023
         time.sleep(delay)
         process.kill()
-        process.communicate()
+        process.join()
         if len(list(store.iter_complete_records())) == 2:
             continue
         kill_count += 1
@@ -49,18 +50,20 @@ def test_concurrent_runs_on_two_corpora_are_isolated(project):
     expected = {
         str(item.params["train"]): item.compute_fresh_submission() for item in (project, other)
     }
-    paused_process = project.start_run()
+    paused_process = project.fork_run()
     wait_until(lambda: len(project.store.list_node_keys()) >= 8, paused_process)
-    paused_process.send_signal(signal.SIGSTOP)
+    os.kill(paused_process.pid, signal.SIGSTOP)
     try:
-        concurrent_process = other.start_run()
+        concurrent_process = other.fork_run()
         wait_until(lambda: len(project.store.list_node_keys()) >= 16, concurrent_process)
         prune_output = invoke_cli(
             "runs", "prune", "--keep", 1, "--data-dir", project.data_dir
         ).output
     finally:
-        paused_process.send_signal(signal.SIGCONT)
-    wait_for_output(paused_process), wait_for_output(concurrent_process)
+        os.kill(paused_process.pid, signal.SIGCONT)
+    for process in (paused_process, concurrent_process):
+        process.join(600)
+        assert process.exitcode == 0
     assert prune_output.startswith("Deleted 0")
     records = list(project.store.iter_complete_records())
     assert {item.parameters["train"]: project.read_submission(item) for item in records} == expected

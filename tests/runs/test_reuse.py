@@ -7,6 +7,7 @@ import pytest
 from kedro.pipeline import Node
 
 from author_id.errors import UserError
+from author_id.io import reading
 from tests.runs.node_functions import count_rows, create_report
 from tests.runs.project import get_executed_nodes
 from tests.support import generate_corpus, get_latest_version, invoke_cli
@@ -178,9 +179,7 @@ def test_standard_input_is_read_once_and_never_reused(project, with_metrics):
 
 
 def test_input_edited_during_run_raises_and_caches_nothing_stale(project, monkeypatch):
-    from author_id.datasets import corpus
-
-    path, read = project.corpus / "train.csv", corpus.read_documents
+    path, read = project.corpus / "train.csv", reading.read_documents
     original = path.read_text()
 
     def edit_then_read(*arguments, **options):
@@ -188,7 +187,7 @@ def test_input_edited_during_run_raises_and_caches_nothing_stale(project, monkey
         return read(*arguments, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(corpus, "read_documents", edit_then_read)
+        patch.setattr(reading, "read_documents", edit_then_read)
         with pytest.raises(UserError, match=r"train\.csv changed during the run"):
             project.run("ingest")
     path.write_text(original)

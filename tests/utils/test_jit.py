@@ -19,16 +19,22 @@ def add_offset(value):
 SCRIPT = "from author_id.loop import add_offset as f; print(f(1), sum(f.stats.cache_hits.values()))"
 
 
-@pytest.fixture
-def package(tmp_path):
-    """A copy of the compilation modules, with a loop that imports a constant."""
-    directory = tmp_path / "author_id"
+@pytest.fixture(scope="module")
+def compiled_package(tmp_path_factory):
+    """A copy of the compilation modules, with a cached loop that imports a constant."""
+    directory = tmp_path_factory.mktemp("compiled") / "author_id"
     (directory / "utils").mkdir(parents=True)
     for name in ("__init__.py", "utils/jit.py", "utils/source_hashes.py"):
         shutil.copy(PROJECT / "src/author_id" / name, directory / name)
     (directory / "loop.py").write_text(LOOP)
     (directory / "offset.py").write_text("OFFSET = 1")
+    assert run_loop(directory) == ["2", "0"]
     return directory
+
+
+@pytest.fixture
+def package(compiled_package, tmp_path):
+    return shutil.copytree(compiled_package, tmp_path / "author_id")
 
 
 def run_loop(package, **variables):
@@ -39,28 +45,24 @@ def run_loop(package, **variables):
 
 
 def test_editing_an_imported_module_recompiles_the_loop(package):
-    assert run_loop(package) == ["2", "0"]
-    assert run_loop(package) == ["2", "1"]
     (package / "offset.py").write_text("OFFSET = 2")
     assert run_loop(package) == ["3", "0"]
 
 
-def test_copy_of_the_package_shares_the_cache_directory(package, tmp_path):
-    copy = shutil.copytree(package, tmp_path / "copy/author_id")
-    assert run_loop(package, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == ["2", "0"]
-    assert run_loop(copy, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == ["2", "1"]
+def test_other_copy_of_the_package_uses_the_cache_directory(package, tmp_path):
+    cache_directory = (package / "__pycache__").rename(tmp_path / "cache")
+    assert run_loop(package, NUMBA_CACHE_DIR=str(cache_directory)) == ["2", "1"]
 
 
 def test_loop_runs_without_a_writable_cache_directory(package):
     # A file in place of a directory blocks root too, which permissions do not.
-    blocker = package / "__pycache__"
+    shutil.rmtree(blocker := package / "__pycache__")
     blocker.touch()
     assert run_loop(package, HOME=str(blocker), XDG_CACHE_HOME=str(blocker)) == ["2", "0"]
 
 
 @pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
 def test_damaged_cache_is_replaced(package, suffix):
-    run_loop(package)
     (path,) = package.rglob(f"*{suffix}")
     path.write_bytes(path.read_bytes()[:-40])
     assert run_loop(package) == ["2", "0"]

@@ -243,6 +243,8 @@ def test_series_has_ground_truth_if_its_labels_agree():
     parameters = {"train": "train.csv", "test": "test.csv", "input": {"group_by": "user"}}
     assert get_ground_truth(run_ingest(**parameters)) == {"a": "Poe"}
     assert get_ground_truth(run_ingest(**parameters, answers="answers.csv")) == {"b": "Lamb"}
+    write_files({"test.csv": "user,text\na,One\nb,Two\n"})
+    assert get_ground_truth(run_ingest(**parameters)) == {}
 
 
 @pytest.mark.parametrize("train", [["w/1.csv", "w/2.csv"], "w/*.csv"])

@@ -12,6 +12,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import click
 import pytest
@@ -25,7 +26,7 @@ from author_id.errors import UserError
 from author_id.features.vector_files import read_vectors
 from author_id.io.reading import read_documents
 from author_id.utils.files import open_atomic
-from author_id.utils.filesystems import resolve_location
+from author_id.utils.filesystems import open_remote, resolve_location
 from author_id.utils.redaction import redact_text
 from tests.support import PROJECT, invoke_cli, serve_bucket, write_corpus
 
@@ -262,6 +263,15 @@ def test_misspelt_bucket_is_an_error(home, s3, line):
     assert result.exit_code == 1
     assert "bucket 'txets' does not exist" in result.stderr
     assert not s3.exists("txets")
+
+
+def test_remote_stream_is_seekable_although_its_seek_returns_none():
+    class Stream(io.BytesIO):
+        def seek(self, *arguments):
+            super().seek(*arguments)
+
+    stream = open_remote(SimpleNamespace(open=lambda *_: Stream(b"abc")), "a.txt")
+    assert (stream.seek(-1, os.SEEK_END), stream.read()) == (2, b"c")
 
 
 def test_signed_url_is_readable(home, signed_url):

@@ -182,7 +182,7 @@ def _locate_training_sources(path: Paths, options: InputOptions) -> list[Source]
 def _iter_batches(
     source: Source, options: InputOptions, label_mode: LabelMode, is_streamed: bool
 ) -> Iterator[pd.DataFrame]:
-    notes = source.notes if isinstance(source, Directory) else ()
+    notes = [*source.notes] if isinstance(source, Directory) else []
     try:
         table = open_table(source, options, label_mode, is_streamed)
     except PlainTextError as error:

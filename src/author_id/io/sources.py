@@ -104,11 +104,15 @@ def _resolve_source(path: str) -> Source:
         if (local := Path(location)).is_dir():
             files = []
             for name, entry in walk_directory(location, "", {local.resolve()}):
-                display_path, opener = f"{path.rstrip('/')}/{name}", partial(open, entry, "rb")
+                display_path, opener = f"{path.rstrip('/')}/{name}", partial(_open_file, entry)
                 files.append(File(name, display_path, entry.stat().st_size, opener, entry.path))
             return Directory(path, files)
-        file = File(local.name, path, local.stat().st_size, partial(local.open, "rb"), location)
+        file = File(local.name, path, local.stat().st_size, partial(_open_file, local), location)
         return file if local.is_file() else replace(file, size=-1, location=None)
+
+
+def _open_file(path: Location) -> IO[bytes]:
+    return Path(path).open("rb")
 
 
 def walk_directory(

@@ -109,3 +109,9 @@ class _RemoteReader:
     def __getattr__(self, name: str) -> Any:
         attribute = getattr(self._stream, name)
         return translate_remote_errors()(attribute) if callable(attribute) else attribute
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        # SFTP's files return None, where `BufferedReader` needs the new position.
+        with translate_remote_errors():
+            self._stream.seek(offset, whence)
+            return int(self._stream.tell())

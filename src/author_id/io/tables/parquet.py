@@ -49,7 +49,7 @@ def _iter_file_batches(file: File, has_own_index: bool) -> Iterator[pd.DataFrame
     with file.open() as stream:
         parquet = pq.ParquetFile(stream)
         names = [name.replace("__index_level_0__", "index") for name in parquet.schema_arrow.names]
-        index = _get_range_index(parquet) if has_own_index else None
+        index: pd.Index | None = _get_range_index(parquet) if has_own_index else None
         if not parquet.metadata.num_rows:
             yield build_table(names, ([] for _ in names))
         for batch in parquet.iter_batches(BATCH_ROWS):

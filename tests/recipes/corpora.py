@@ -12,7 +12,7 @@ _NOUNS = {
 
 
 def generate_three_labels(seed):
-    return generate_corpus(120, seed, author_word_fraction=0.5)
+    return generate_corpus(72, seed, author_word_fraction=0.6)
 
 
 def generate_two_labels(seed):

@@ -12,9 +12,8 @@ LOGISTIC = {"class": "sklearn.linear_model.LogisticRegression"}
 
 
 def test_grid_results_and_best_parameters_are_printed_and_saved(corpus, tmp_path):
-    result = invoke_cli(
-        "train", corpus / "train.csv", "--preset", "bayes_tuned", "--data-dir", tmp_path
-    )
+    options = "--preset", "bayes_tuned", "--set", "training.fold_count=2"
+    result = invoke_cli("train", corpus / "train.csv", "--data-dir", tmp_path, *options)
     table = pd.read_parquet(get_latest_version(tmp_path / "08_reporting", "tuning.parquet"))
     best = table.loc[table["log_loss"].idxmin()]
     assert len(table) == 6
@@ -52,7 +51,9 @@ def test_invalid_grid_is_rejected_before_training(model, grid, message, corpus, 
 def create_pipeline_attributor(grid):
     steps = [["scale", SCALER], ["decide", LOGISTIC]]
     spec = {"class": "sklearn.pipeline.Pipeline", "input": "tfidf", "args": {"steps": steps}}
-    return Attributor("mine", "base", {"models.mine": {**spec, "grid": grid}})
+    return Attributor(
+        "mine", "base", {"models.mine": {**spec, "grid": grid}, "training.fold_count": 2}
+    )
 
 
 def test_grid_accepts_nested_pipeline_parameters_and_classes(tmp_path):

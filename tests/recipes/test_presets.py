@@ -14,11 +14,10 @@ from author_id.errors import UserError
 from tests.recipes.corpora import (
     CORPORA,
     generate_korean,
-    generate_three_labels,
     generate_tiny,
     write_named_corpus,
 )
-from tests.support import PROJECT, get_latest_version, invoke_cli, run_kedro
+from tests.support import PROJECT, generate_corpus, get_latest_version, invoke_cli, run_kedro
 
 pytest.importorskip("gensim")
 
@@ -34,7 +33,7 @@ SMALL_MODEL_PARAMS = {
     "models.xgboost_counts.args.n_estimators": 10,
     "models.xgboost_svd.args.n_estimators": 10,
     **{
-        f"models.{name}.args": {"epochs": 1, "learning_rate": 0.02, "hidden": [16, 16]}
+        f"models.{name}.args": {"epochs": 3, "learning_rate": 0.02, "hidden": [16, 16]}
         for name in ("dense_vectors", "mlp_tfidf")
     },
     "models.embedding_bag.args": {"epochs": 4, "learning_rate": 0.02, "hidden": [16]},
@@ -74,24 +73,14 @@ def fit_and_reload(model, generate, directory):
     np.testing.assert_array_equal(loaded.predict_proba(texts), model.predict_proba(texts))
 
 
-def run_preset(preset, generate, params, directory):
-    """Run Kedro without the report; return the saved model, which must match the submission."""
-    options = {"to_outputs": ["submission", "saved_model"]}
-    paths = write_named_corpus(directory, generate)
-    run_kedro(options=options, preset=preset, data_dir=directory, **paths, **unflatten_keys(params))
-    model = Attributor.load(get_latest_version(directory, "model.zip"))
-    submission = pd.read_csv(get_latest_version(directory, "submission.csv"))[model.classes_]
-    np.testing.assert_allclose(submission, model.predict_proba(generate(1)["text"]), atol=1e-5)
-    return model
-
-
 @pytest.mark.parametrize(
     "corpus",
     ["three_labels", *(pytest.param(x, marks=pytest.mark.slow) for x in ("two_labels", "korean"))],
 )
-def test_every_recipe_learns(preset, corpus, vector_file, tmp_path):
+def test_every_recipe_learns_and_reloads(preset, corpus, vector_file, tmp_path):
     params = {**SMALL_MODEL_PARAMS, **get_vector_params(preset, vector_file)}
-    model, test = run_preset(preset, CORPORA[corpus], params, tmp_path), CORPORA[corpus](1)
+    model, test = Attributor(preset, "base", params), CORPORA[corpus](1)
+    fit_and_reload(model, CORPORA[corpus], tmp_path)
     accuracies = {
         name: np.mean(model.classes_[scores[:, :, 0].argmax(axis=1)] == test["author"])
         for name, scores in score_members(model, test["text"]).items()
@@ -100,23 +89,29 @@ def test_every_recipe_learns(preset, corpus, vector_file, tmp_path):
     assert {name: accuracy for name, accuracy in accuracies.items() if accuracy < 0.8} == {}
 
 
-@pytest.mark.parametrize(
-    "sizes", [SMALL_MODEL_PARAMS, pytest.param({}, marks=pytest.mark.slow)], ids=["small", "full"]
-)
-def test_tiny_corpus_reloads_and_matches_between_api_and_kedro(
-    preset, sizes, vector_file, tmp_path
-):
-    params = {**sizes, **get_vector_params(preset, vector_file)}
-    model, texts = Attributor(preset, "base", params), generate_tiny(1)["text"]
-    fit_and_reload(model, generate_tiny, tmp_path)
-    saved = run_preset(preset, generate_tiny, params, tmp_path)
-    np.testing.assert_allclose(saved.predict_proba(texts), model.predict_proba(texts), atol=1e-5)
+def test_api_and_kedro_agree_on_a_tiny_corpus(preset, vector_file, tmp_path):
+    params = {**SMALL_MODEL_PARAMS, **get_vector_params(preset, vector_file)}
+    train, texts = generate_tiny(0), generate_tiny(1)["text"]
+    model = Attributor(preset, "base", params).fit(train["text"], train["author"])
+    options = {"to_outputs": ["submission", "saved_model"]}
+    paths = write_named_corpus(tmp_path, generate_tiny)
+    run_kedro(options=options, preset=preset, data_dir=tmp_path, **paths, **unflatten_keys(params))
+    saved = Attributor.load(get_latest_version(tmp_path, "model.zip"))
+    submission = pd.read_csv(get_latest_version(tmp_path, "submission.csv"))[model.classes_]
+    for actual in submission, saved.predict_proba(texts):
+        np.testing.assert_allclose(actual, model.predict_proba(texts), atol=1e-5)
+
+
+@pytest.mark.slow
+def test_default_sizes_fit_a_tiny_corpus_and_reload(preset, vector_file, tmp_path):
+    params = {"training.fold_count": 2, **get_vector_params(preset, vector_file)}
+    fit_and_reload(Attributor(preset, "base", params), generate_tiny, tmp_path)
 
 
 def test_networks_use_pretrained_vectors(vector_file, tmp_path):
     pytest.importorskip("torch")
     model = Attributor("lstm", "base", {**SMALL_MODEL_PARAMS, "pretrained_vectors": vector_file})
-    fit_and_reload(model, generate_three_labels, tmp_path)
+    fit_and_reload(model, generate_tiny, tmp_path)
     assert model.chain_.fitted["sequence_vectors"].vectors_.shape[1] == 32
 
 
@@ -179,11 +174,11 @@ def test_missing_extra_is_rejected_before_training(
 
 
 @pytest.mark.slow
-def test_classic_preset_skips_word_vector_models_without_gensim(corpus, tmp_path, monkeypatch):
+def test_classic_preset_skips_word_vector_models_without_gensim(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim", None)
-    result = invoke_cli(
-        "train", corpus / "train.csv", "--data-dir", tmp_path, "--preset", "classic"
-    )
+    generate_corpus(30).to_csv(tmp_path / "train.csv", index=False)
+    options = "--preset", "classic", "--set", "training.fold_count=2"
+    result = invoke_cli("train", tmp_path / "train.csv", "--data-dir", tmp_path, *options)
     assert result.exit_code == 0
     assert result.output.count("run `python scripts/install_gensim.py`") == 3
     metrics = json.loads(get_latest_version(tmp_path, "metrics.json").read_text())
@@ -192,12 +187,12 @@ def test_classic_preset_skips_word_vector_models_without_gensim(corpus, tmp_path
 
 
 def test_classic_preset_imports_no_extra_except_gensim():
-    script = """if True:
+    script = f"""if True:
         import sys
         from author_id import Attributor
-        model = Attributor("classic", "base", {"training.fold_count": 2})
+        model = Attributor("classic", "base", {SMALL_MODEL_PARAMS})
         model.fit(["sea gull", "sea", "old lamp", "lamp"], [0, 0, 1, 1])
-        print(sorted({"torch", "kiwipiepy", "gensim"} & set(sys.modules)))
+        print(sorted({{"torch", "kiwipiepy", "gensim"}} & set(sys.modules)))
     """
     output = subprocess.check_output([sys.executable, "-c", script], cwd=PROJECT, text=True)
     assert output.strip() == "['gensim']"

@@ -129,9 +129,15 @@ def test_checks_detect_faults(browser, tmp_path):
         check_printed_rows(browser)
 
 
-@pytest.mark.parametrize("name", ["report", "explanation", "exploration", "verification"])
+def show_page(browser, path):
+    """Open `path`, unless the previous test has; it must log and request nothing."""
+    if browser.current_url != path.as_uri():
+        assert open_page(browser, path) == ([], set())
+
+
+@pytest.mark.parametrize("name", ["verification", "exploration", "explanation", "report"])
 def test_page_is_offline_fits_a_phone_and_prints_every_row(browser, name, request):
-    assert open_page(browser, request.getfixturevalue(f"{name}_page")) == ([], set())
+    show_page(browser, request.getfixturevalue(f"{name}_page"))
     assert get_text_contents(browser, "script, img, u, a[href]:not([href^='#'])") == []
     assert not has_horizontal_overflow(browser)
     check_narrow_layout(browser)
@@ -141,7 +147,7 @@ def test_page_is_offline_fits_a_phone_and_prints_every_row(browser, name, reques
 
 
 def test_report_shows_markup_as_text(browser, report_page):
-    open_page(browser, report_page)
+    show_page(browser, report_page)
     labels = sorted(LABELS.values())
     assert get_text_contents(browser, "#words th bdi") == labels
     assert get_text_contents(browser, ".matrix thead bdi") == shorten_labels(labels, 20)
@@ -151,7 +157,7 @@ def test_report_shows_markup_as_text(browser, report_page):
 
 
 def test_report_names_every_test_file_and_what_gave_no_answer(browser, report_page):
-    open_page(browser, report_page)
+    show_page(browser, report_page)
     names = get_text_contents(browser, "#test-texts td:first-child bdi")
     assert names == [*map(FILE_NAME.format, range(TEST_TEXT_COUNT))]
     assert FILE_NAME.format(2) in get_text_contents(browser, ".warning")[0]
@@ -161,13 +167,13 @@ def test_report_names_every_test_file_and_what_gave_no_answer(browser, report_pa
 
 
 def test_report_shows_the_corpus_profile_and_recurring_text(browser, report_page):
-    open_page(browser, report_page)
+    show_page(browser, report_page)
     assert "Corpus profile: short texts" in get_text_contents(browser, "#corpus")[0]
     assert "recur" in get_text_contents(browser, ".removals")[0]
 
 
 def test_tap_identifies_a_point_on_the_map(browser, exploration_page):
-    open_page(browser, exploration_page)
+    show_page(browser, exploration_page)
     with emulate_phone(browser):
         point = browser.find_elements("css selector", "#map svg + svg g[tabindex]")[-1]
         tooltip = point.find_element("css selector", "p")
@@ -178,7 +184,7 @@ def test_tap_identifies_a_point_on_the_map(browser, exploration_page):
 
 
 def test_exploration_keeps_names_distinct_and_labels_the_counts(browser, exploration_page):
-    open_page(browser, exploration_page)
+    show_page(browser, exploration_page)
     for rendering in "first-child", "last-child":
         texts = get_text_contents(browser, f"#trees > :first-child svg:{rendering} text")
         assert len({text for text in texts if "…" in text}) == 36
@@ -187,7 +193,7 @@ def test_exploration_keeps_names_distinct_and_labels_the_counts(browser, explora
 
 
 def test_explanation_has_one_distribution_or_a_reason_for_each_text(browser, explanation_page):
-    open_page(browser, explanation_page)
+    show_page(browser, explanation_page)
     assert "only the first 5 texts" in get_text_contents(browser, ".warning")[0]
     assert FILE_NAME.format(2) in get_text_contents(browser, ".warning")[1]
     headlines = get_text_contents(browser, ".answer")
@@ -207,7 +213,7 @@ def test_explanation_has_one_distribution_or_a_reason_for_each_text(browser, exp
 
 
 def test_words_have_the_colours_of_the_key_and_show_their_score_on_tap(browser, explanation_page):
-    open_page(browser, explanation_page)
+    show_page(browser, explanation_page)
     assert get_text_contents(browser, ".prose")[0].startswith(MARKUP)
     words = {x.text: x for x in browser.find_elements("css selector", ".prose span")[:24]}
     for word, kind, label in ("gull", "for", "coast"), ("barley", "against", "field"):

@@ -1,7 +1,12 @@
 import pytest
 
 from author_id import Attributor
-from tests.server.support import LABELS, start_server
+from author_id.persistence.archive import FORMAT_VERSION
+from author_id.server.app import create_app
+from author_id.server.limits import Limits
+from author_id.server.service import Service
+from author_id.server.startup import prepare_model
+from tests.server.support import LABELS, TOKEN, serve_in_thread, start_server
 from tests.support import generate_corpus
 
 
@@ -20,6 +25,8 @@ def server(model_path):
 
 
 @pytest.fixture(scope="session")
-def token_server(model_path):
-    with start_server("--model", model_path, AUTHOR_ID_TOKEN="0123456789abcdef") as started:
-        yield started
+def token_client(model_path):
+    """A client of a server that requires `TOKEN`."""
+    model = prepare_model(Attributor.load(model_path).chain_, FORMAT_VERSION, None)
+    with serve_in_thread(create_app(Service(model, Limits()), TOKEN, None)) as client:
+        yield client

@@ -22,6 +22,7 @@ LABELS = {
 }
 COAST_TEXT = "The sea and the gull, upon the tide; salt rope."
 FIELD_TEXT = "The barley and the hedge, whilst the lark was not furrow."
+TOKEN = "0123456789abcdef"
 TIMEOUT_SECONDS = 60
 
 

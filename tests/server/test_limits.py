@@ -18,6 +18,7 @@ from author_id.server.schemas import ModelDescription
 from tests.server.support import (
     COAST_TEXT,
     TIMEOUT_SECONDS,
+    TOKEN,
     encode_file,
     serve_in_thread,
     start_server,
@@ -46,6 +47,7 @@ def start_request(client, content_length, partial_body):
     address = client.base_url.host, client.base_url.port
     with closing(http.client.HTTPConnection(*address, timeout=TIMEOUT_SECONDS)) as connection:
         headers = {"Content-Type": "application/json", "Content-Length": str(content_length)}
+        headers["Authorization"] = f"Bearer {TOKEN}"
         connection.request("POST", "/predict", partial_body, headers)
         yield connection
 
@@ -85,10 +87,10 @@ def test_content_type_of_a_cross_site_form_is_rejected(server):
 
 @pytest.mark.parametrize(
     ("authorization", "status"),
-    [("Bearer 0123456789abcdef", 200), ("Bearer 0123", 401), ("Bearer é", 401), ("", 401)],
+    [(f"Bearer {TOKEN}", 200), ("Bearer 0123", 401), ("Bearer é", 401), ("", 401)],
 )
-def test_token_protects_everything_about_the_model(token_server, authorization, status):
-    client, headers = token_server.client, {"Authorization": authorization.encode()}
+def test_token_protects_everything_about_the_model(token_client, authorization, status):
+    client, headers = token_client, {"Authorization": authorization.encode()}
     for path in "/predict", "/explain", "/page/results", "/page/explanation":
         assert client.post(path, json=SHORT_BODY, headers=headers).status_code == status
     assert client.get("/model", headers=headers).status_code == status
@@ -177,13 +179,15 @@ def test_sigterm_finishes_a_request_and_abandons_a_client_that_does_not_read(mod
     table = "id,text\n" + "".join(f"{index}{'x' * 10_000},Sea.\n" for index in range(1000))
     large_body = json.dumps({"files": [encode_file("a.csv", table)]}).encode()
     with (
-        start_server("--model", model_path, "--shutdown-seconds", 2) as server,
+        start_server(
+            "--model", model_path, "--shutdown-seconds", 2, AUTHOR_ID_TOKEN=TOKEN
+        ) as server,
         start_request(server.client, len(large_body), large_body) as stalled_connection,
     ):
         assert stalled_connection.getresponse().status == 200
         with start_request(server.client, len(body), body[:100]) as connection:
             # The reply to this later request shows that the server has accepted the first.
-            server.client.get("/health", params={"text": COAST_TEXT})
+            assert server.client.get("/model", params={"text": COAST_TEXT}).status_code == 401
             server.process.send_signal(signal.SIGTERM)
             wait_until(lambda: not is_listening(connection.host, connection.port))
             connection.send(body[100:])

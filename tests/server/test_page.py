@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.report.pages import check_narrow_layout, check_printed_rows
-from tests.server.support import COAST_TEXT, FIELD_TEXT, LABELS, wait_until
+from tests.server.support import COAST_TEXT, FIELD_TEXT, LABELS, TOKEN, wait_until
 from tests.support import generate_corpus, invoke_cli
 
 webdriver = pytest.importorskip("selenium.webdriver")
@@ -260,11 +260,11 @@ def test_progress_is_shown_while_a_request_is_pending(page):
     assert not page.find("#progress").is_displayed()
 
 
-def test_page_shows_the_candidates_only_after_the_token(browser, token_server):
-    page = Page(browser, token_server.url)
+def test_page_shows_the_candidates_only_after_the_token(browser, token_client):
+    page = Page(browser, str(token_client.base_url))
     page.wait_for_text("#error", "access token")
     assert page.get_texts("#candidates") == [""]
-    page.press_keys("0123456789abcdef" + Keys.TAB)
+    page.press_keys(TOKEN + Keys.TAB)
     page.wait_for_text("#candidates", LABELS["town"])
     page.submit_text(COAST_TEXT)
     page.wait_for_text("#prediction", LABELS["coast"])

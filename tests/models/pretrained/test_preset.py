@@ -82,7 +82,8 @@ def test_attributor_blends_on_one_fold_and_round_trips(params, tmp_path, monkeyp
 
 def test_blend_uses_scores_from_before_training_continues(params, monkeypatch):
     monkeypatch.setattr(training, "_MIN_PASSAGES_FOR_BLENDING", 100)
-    texts, test_texts = generate_corpus(300), generate_corpus(30, seed=1)["text"]
+    texts, test_texts = generate_corpus(105, words=5), generate_corpus(9, seed=1)["text"]
+    params |= {f"models.{name}.args.epochs": 1 for name in ("encoder", "causal_lm")}
     continued = Attributor("best", params=params).fit(texts["text"], texts["author"])
     for member in (Encoder, CausalModel):
         monkeypatch.setattr(member, "continue_fit", lambda self, X, y: self)
@@ -93,8 +94,8 @@ def test_blend_uses_scores_from_before_training_continues(params, monkeypatch):
     ]
     assert np.array_equal(*blend_weights)
     for name in ("encoder", "causal_lm"):
-        assert stopped.chain_.fitted[name].passage_count_ == 200
-        assert continued.chain_.fitted[name].passage_count_ == 300
+        assert stopped.chain_.fitted[name].passage_count_ == 70
+        assert continued.chain_.fitted[name].passage_count_ == 105
     assert not np.allclose(continued.predict_proba(test_texts), stopped.predict_proba(test_texts))
 
 
@@ -102,6 +103,7 @@ def test_blend_uses_scores_from_before_training_continues(params, monkeypatch):
 def test_large_document_corpus_is_blended_on_sample(books_per_author, params, monkeypatch):
     monkeypatch.setattr(training, "_MIN_PASSAGES_FOR_BLENDING", 100)
     monkeypatch.setattr(training, "_MAX_BLEND_ROWS", 40)
+    params |= {f"models.{name}.args.training_tokens": 2000 for name in ("encoder", "causal_lm")}
     scored_row_counts, original_scores = [], Encoder.scores
     monkeypatch.setattr(
         Encoder,

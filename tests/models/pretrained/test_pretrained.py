@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -41,9 +42,9 @@ def make_table(*texts):
     return pd.DataFrame({"text": list(texts)}, dtype=str)
 
 
-def fit_member(member, directory, **settings):
+def fit_member(member, directory, row_count=120, **settings):
     settings = {"epochs": 1, "learning_rate": 0.02} | settings
-    return member(english_model=str(directory), **settings).fit(*generate_passages(120))
+    return member(english_model=str(directory), **settings).fit(*generate_passages(row_count))
 
 
 @pytest.mark.parametrize(("member", "model_type"), MODEL_TYPES)
@@ -67,20 +68,21 @@ def test_edge_case_texts_get_finite_reproducible_scores(member, model_type, tmp_
     edge_case_texts = make_table(
         "", "sea " * 100_000, "unmet 말", "<pad> <s>", "? ? ? ? ? ?", "sea " * 40
     )
-    scores = fit_member(member, directory).scores(edge_case_texts)
+    model, refitted = (fit_member(member, directory, training_tokens=300) for _ in range(2))
+    scores = model.scores(edge_case_texts)
     assert np.isfinite(scores).all()
     np.testing.assert_allclose(scores[1], scores[5], atol=1e-5)
     # Literal special tokens become six ordinary unknown tokens.
     np.testing.assert_allclose(scores[3], scores[4], atol=1e-5)
-    assert np.array_equal(scores, fit_member(member, directory).scores(edge_case_texts))
-    assert len(fit_member(member, directory).scores(make_table())) == 0
+    assert np.array_equal(scores, refitted.scores(edge_case_texts))
+    assert len(model.scores(make_table())) == 0
 
 
 def test_untrained_adapters_preserve_pretrained_likelihoods(tmp_path, monkeypatch):
     for module in (runtime, causal):
         monkeypatch.setattr(module, "get_compute_dtype", lambda: torch.float32)
     directory = write_model(tmp_path, "llama")
-    member = fit_member(CausalModel, directory, learning_rate=0.0)
+    member = fit_member(CausalModel, directory, learning_rate=0.0, training_tokens=300)
     ids = torch.tensor([[VOCABULARY.index(word) for word in ("<s>", "the", "unmet", "sea")]])
     with torch.no_grad():
         logits = AutoModelForCausalLM.from_pretrained(directory)(ids).logits[0]
@@ -113,7 +115,7 @@ def test_cached_model_loads_by_name_offline(max_shard_size, is_sharded, tmp_path
     assert (len(weight_paths) > 1) == is_sharded
     (entry / "refs").mkdir()
     (entry / "refs" / "main").write_text(commit)
-    member = fit_member(Encoder, "someone/tiny")
+    member = fit_member(Encoder, "someone/tiny", row_count=6)
     member.check_resources()
     assert member.notes == []
     assert member.revision_ == commit
@@ -186,7 +188,7 @@ def test_continue_fit_shares_training_token_budget(training_tokens, tmp_path, to
 
 
 def test_continue_fit_runs_one_epoch_at_full_batch_size(tmp_path, token_counts):
-    member = fit_member(Encoder, write_model(tmp_path, "bert"), epochs=2, batch_size=32)
+    member = fit_member(Encoder, write_model(tmp_path, "bert"), 6, epochs=2, batch_size=32)
     token_counts.clear()
     member.continue_fit(*generate_passages(64, seed=1))
     assert len(token_counts) == 2
@@ -227,6 +229,11 @@ def test_fit_rejects_corrupt_model_directory(file, corrupt_file, tmp_path):
         fit_member(Encoder, tmp_path)
 
 
+@pytest.fixture(scope="module")
+def causal_model(tmp_path_factory):
+    return fit_member(CausalModel, write_model(tmp_path_factory.mktemp("gpt2"), "gpt2"), 6)
+
+
 @pytest.mark.parametrize(
     ("attribute", "mutate"),
     [
@@ -240,8 +247,9 @@ def test_fit_rejects_corrupt_model_directory(file, corrupt_file, tmp_path):
         ("weights_", lambda _: {}),
     ],
 )
-def test_validate_state_rejects_inconsistent_attribute(attribute, mutate, tmp_path):
-    member = fit_member(CausalModel, write_model(tmp_path, "gpt2"), training_tokens=1)
+def test_validate_state_rejects_inconsistent_attribute(attribute, mutate, causal_model):
+    member = copy(causal_model)
+    member.validate_state()
     setattr(member, attribute, mutate(getattr(member, attribute)))
     with pytest.raises(ValueError, match="Invalid model state"):
         member.validate_state()

@@ -16,9 +16,9 @@ import pandas as pd
 from author_id import Attributor
 from author_id.attribution.open_set import UNKNOWN
 from author_id.corpus.documents import as_documents
+from author_id.corpus.fingerprints import split_lower_case_words
 from author_id.evidence.explanation import explain
 from author_id.evidence.occlusion import delete_span
-from author_id.evidence.rolling import count_words
 from benchmarks.arguments import parse_names
 from benchmarks.corpora import get_corpus_path, load_split
 
@@ -60,7 +60,7 @@ def check_splice() -> bool:
         zip(test["label"], cleaned, strict=True), 2
     ):
         rolling = explain(pipeline, as_documents([f"{first}\n\n{second}"]), words=1).rolling
-        boundary, spans = count_words([first])[0], rolling.spans
+        boundary, spans = len(split_lower_case_words([first]).ids), rolling.spans
         errors = [
             abs(later.first_word - 1 - boundary)
             for earlier, later in pairwise(spans)

@@ -8,7 +8,7 @@ import numpy as np
 
 from author_id.evidence.segments import Pair, Segments
 from author_id.text.names import NameMasker
-from author_id.text.splitting import split_words
+from author_id.text.splitting import locate_tokens, split_words
 
 Span = tuple[int, int]
 
@@ -36,12 +36,8 @@ class OccludedSegment:
 
 
 def find_word_spans(text: str) -> list[Span]:
-    spans, end = [], 0
-    for word in split_words([text]).to_lists()[0]:
-        start = text.index(word, end)
-        end = start + len(word)
-        spans.append((start, end))
-    return spans
+    starts, ends = locate_tokens([text], split_words([text]))
+    return [*zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 def delete_span(text: str, span: Span) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from author_id.attribution.decisions import UNKNOWN_INDEX, Decisions, decide_labels
+from author_id.corpus.fingerprints import split_lower_case_words
 from author_id.evidence.offsets import locate_segments
 from author_id.evidence.segments import Pair, Scores, Segments
 from author_id.report.answers import SOMEONE_ELSE
-from author_id.text.splitting import split_words
 from author_id.utils.arrays import find_top_indices
 
 _MIN_SEGMENT_COUNT = 4
@@ -50,13 +50,6 @@ class RollingAttribution:
         return (self.windows["first_word"] - 1 + self.windows["last_word"]).to_numpy() / 2
 
 
-def count_words(texts: list[str]) -> np.ndarray:
-    """Return the number of words in each of `texts`, excluding punctuation."""
-    tokens = split_words(texts)
-    is_word = np.array([token[0].isalnum() for token in tokens.types], bool)
-    return np.diff(np.concatenate([[0], np.cumsum(is_word[tokens.ids])])[tokens.offsets])
-
-
 def compute_rolling_attribution(
     segments: Segments,
     scores: Scores,
@@ -68,7 +61,7 @@ def compute_rolling_attribution(
 ) -> RollingAttribution | None:
     """Pool the `scores` of `segments` over windows; return None for a short text."""
     texts, pipeline, segment_count = segments.texts, segments.pipeline, len(segments.texts)
-    word_offsets = np.concatenate([[0], np.cumsum(count_words(texts))])
+    word_offsets = split_lower_case_words(texts).offsets
     if segment_count < _MIN_SEGMENT_COUNT or not word_offsets[-1]:
         return None
     target_word_count = window_word_count or min(_DEFAULT_WINDOW_WORD_COUNT, word_offsets[-1] / 5)

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from author_id.attribution.model import FittedPipeline
+from author_id.corpus.fingerprints import split_lower_case_words
 from author_id.evidence.occlusion import MIN_LISTED_SCORE, delete_span, find_word_spans
 from author_id.evidence.segments import Pair, Segments
-from author_id.features.frequent_words import extract_lower_case_words
 from author_id.features.ngram_table import TOKEN
 from author_id.features.ngrams import NGramIndex
 from author_id.models.language_model import LanguageModel
 from author_id.text.names import PLACEHOLDER
-from author_id.text.splitting import split_words
 from author_id.text.views import StyleTokens
 from author_id.utils.arrays import find_top_indices
 
@@ -40,7 +39,7 @@ def compare_word_rates(segments: Segments, weights: np.ndarray, pair: Pair) -> l
 
     The candidates have the most extreme Poisson likelihood ratios. `weights` pools the passages.
     """
-    words = extract_lower_case_words(split_words(segments.texts))
+    words = split_lower_case_words(segments.texts)
     length = len(words.ids)
     if length < _MIN_WORD_COUNT:
         return []

@@ -55,10 +55,8 @@ def cross_long_fractions() -> Iterator[Crossing]:
 
 def cross_article_counts() -> Iterator[Crossing]:
     articles, test = load_articles()
-    # With 15 labels, one article would be a quarter of its author's training text.
-    few = articles[articles["label"].isin(articles["label"][:5])]
-    count = few["text"].str.len().cumsum().searchsorted(150_000) + 1
-    yield Crossing("150,000 characters", few.head(count), test[test["label"].isin(few["label"])])
+    count = articles["text"].str.len().cumsum().searchsorted(150_000) + 1
+    yield Crossing("150,000 characters", articles.head(count), test)
     yield Crossing("5 documents per label", articles.head(4 * 15 + 8), test)
 
 

@@ -9,7 +9,7 @@ from author_id.features.z_scores import compute_moments
 from author_id.models.linear_svm import LinearSVM
 
 # The change in log odds for a unit difference between two margins, below the bound.
-_LOG_ODDS_PER_MARGIN = 1.5
+_LOG_ODDS_PER_MARGIN = 2.5
 
 
 class BoundedSVM(LinearSVM):

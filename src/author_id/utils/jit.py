@@ -4,12 +4,14 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from author_id.utils.source_hashes import (
@@ -43,9 +45,13 @@ class _RecoveringCache(FunctionCache):
     _impl_class = _CacheImplementation
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own method first loads the whole compiler, which takes 0.3 s. Machine code needs
+        # only the symbols of the runtime and of the hash functions.
+        rtsys.initialize(target_context)
+        import_module("numba.cpython.hashing")
         # Unpickling a damaged file can raise any exception.
         with suppress(Exception):
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         with suppress(OSError):
             self.flush()
         return None

@@ -7,7 +7,7 @@ questioned: null  # the texts to compare with `known`
 pairs: null       # in place of `known` and `questioned`: a table of pairs or PAN problems
 
 verification:
-  preset: cosine   # a preset below, or one model's name
+  preset: default  # a preset below, or one model's name
   min_ratio: 2     # a likelihood ratio between 1 / min_ratio and min_ratio is inconclusive
   min_length: 200  # a shorter known or questioned text is inconclusive; in characters
 
@@ -36,6 +36,9 @@ verification:
     words:
       class: author_id.text.views.StyleTokens
       input: style_text
+    outline:
+      class: author_id.verification.masking.Outline
+      input: characters
     masked:
       class: author_id.text.views.MaskedTokens
       input: words
@@ -45,17 +48,25 @@ verification:
     character_frequencies:
       class: author_id.verification.frequencies.NGramFrequencies
       input: characters
-      args: {order: 4, max_features: 8000, separator: ""}
+      args: {order: 4, max_features: 4000, separator: ""}
     word_frequencies:
       class: author_id.verification.frequencies.NGramFrequencies
       input: words
-      args: {order: 2, max_features: 8000}
+      args: {order: 2, max_features: 3000}
+    punctuation_frequencies:
+      class: author_id.verification.frequencies.NGramFrequencies
+      input: outline
+      args: {order: 5, max_features: 1000, separator: ""}
 
   models:
     cosine:
       class: author_id.verification.cosine.NormalisedCosine
       input: [character_frequencies, word_frequencies]
-      args: {weights: [1, 2]}
+      args: {weights: [1, 1], min_df: 0.02}
+    punctuation:
+      class: author_id.verification.cosine.NormalisedCosine
+      input: punctuation_frequencies
+      args: {alpha: 1}
     impostors:
       class: author_id.verification.impostors.GeneralImpostors
       input: [character_frequencies, word_frequencies]
@@ -65,4 +76,5 @@ verification:
       input: masked
 
   presets:
-    all: [cosine, impostors, lambdag]
+    default: [cosine, punctuation]
+    all: [default, impostors, lambdag]

@@ -27,7 +27,8 @@ def test_cosine_matches_primal_whitening():
     counts = np.array([[counter[name] for name in X.names] for counter in counters], float)
     counts[:, X.names.index("")] = 1  # The row boundary.
     counts = counts[:, (counts[:9] > 0).sum(axis=0) >= 2]
-    vectors = np.sqrt(counts / counts.sum(axis=1, keepdims=True))
+    frequencies = counts / counts.sum(axis=1, keepdims=True)
+    vectors = np.sqrt(frequencies + frequencies[:9].mean(axis=0))
     vectors -= vectors[:9].mean(axis=0)
     vectors = np.minimum(vectors, 2 * vectors[:9].std(axis=0))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -202,9 +202,7 @@ def test_shared_subject_lowers_a_positive_ratio_but_never_reverses_it(verifier):
     (result,) = verifier.model_.verify(as_pairs(X[:1])).results
     model = verifier.model_.get_ratio_model(result.case)
     scores, subjects = model.trials.scores, np.linspace(0, 1, 21)
-    highest, lowest = (
-        model.fuse(scores[[select(scores)]], subjects) for select in (np.argmax, np.argmin)
-    )
+    highest, lowest = (model.fuse(select(scores, axis=0), subjects) for select in (np.max, np.min))
     assert (np.diff(highest) <= 0).all()
     assert 0 < highest[-1] < highest[0] / 2
     assert np.ptp(lowest) == 0

@@ -89,7 +89,7 @@ def as_pairs(X: PairInput) -> Pairs:
     indices: dict[Any, int] = {}
 
     def add_text(text: Any) -> int:
-        if is_sequence(text) or not isinstance(text, Hashable):
+        if not isinstance(text, str) and (is_sequence(text) or not isinstance(text, Hashable)):
             raise UserError(
                 f"A pair has a {type(text).__name__} in place of a text; each side is a text or a "
                 "list of texts."
@@ -144,4 +144,4 @@ def parse_same(values: Iterable[Any], subject: str) -> np.ndarray:
 
 
 def is_sequence(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return not isinstance(value, str | bytes | Mapping) and isinstance(value, Iterable)

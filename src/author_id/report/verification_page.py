@@ -15,7 +15,7 @@ from author_id.report.intervals import compute_clustered_proportion_interval
 from author_id.report.rendering import render_template
 from author_id.text.views import PLACEHOLDER
 from author_id.utils.diagnostics import get_notes
-from author_id.verification.decisions import EXPLANATIONS, Result, Verification, decide_ratios
+from author_id.verification.decisions import EXPLANATIONS, Result, Verification
 from author_id.verification.metrics import compute_metrics
 from author_id.verification.model import FittedVerifier
 
@@ -46,7 +46,6 @@ def render_verification_page(model: FittedVerifier, verification: Verification) 
         files=_list_files(pairs),
         input_notes=get_notes(pairs.documents),
         notes=verification.list_notes(),
-        methods=[model.fitted_[name].describe() for name in model.settings.plan.models],
         versions={name: version(name) for name in ("author-id", "numpy", "scipy")},
         explanations=EXPLANATIONS,
         name_placeholder=PLACEHOLDER,
@@ -90,7 +89,8 @@ def _validate(verifier: FittedVerifier, result: Result) -> dict[str, Any] | None
         return None
     model = verifier.get_ratio_model(result.case)
     trials, log10_lr = model.trials, model.cross_validate()
-    same, decisions = trials.same, decide_ratios(log10_lr, verifier.is_conclusive(log10_lr))
+    same, directions = trials.same, np.where(log10_lr > 0, "same", "different")
+    decisions = np.where(verifier.is_conclusive(log10_lr), directions, "inconclusive")
     rates = {}
     for truth, decision in product([True, False], ["same", "inconclusive", "different"]):
         matches, groups = decisions[same == truth] == decision, trials.source_pairs[same == truth]

@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from author_id.component import Component
@@ -19,20 +18,19 @@ from author_id.verification.trials import AUTHOR_GROUP_COUNT, MAX_SOURCE_PAIRS
 _LENGTH_RADIUS = 0.75
 _MIN_SOURCE_PAIRS = 30
 _MIN_CORRELATION_Z_SCORE = 2.0
-_L2_PENALTY = 0.1
+_L2_PENALTY, _NEWTON_STEPS = 0.1, 8
 _SMOOTHING = 0.25
 # Longer texts are sampled down, because scores at lengths that no trial has are not calibrated.
 _LENGTH_PERCENTILE, _LENGTH_MARGIN = 90, 1.25
 _DEVIATION_PERCENTILE, _DEVIATION_MARGIN = 95, 1.5
 # The subject similarities of the typical and of the closest different-author trials.
 _SUBJECT_PERCENTILES = 50, 99
-# A shared subject starts at this multiple of the typical similarity, below which style explains
-# it. The slope is this much steeper, because a case's subject is usually new to the cohort.
-_SUBJECT_ONSET, _SUBJECT_GAIN = 1.5, 1.5
-# Trials cover this multiple of their closest similarity, and any that a few words give by chance.
-_SUBJECT_MARGIN, _CHANCE_SUBJECT = 2, 0.1
+# The trials cover this multiple of their closest similarity, and any that chance words give.
+_SUBJECT_MARGIN, _CHANCE_SUBJECT = 1.25, 0.1
+# Multiplies the trials' slope, because a case's subject is usually new to the cohort.
+_SUBJECT_GAIN = 1.7
 # A shared subject lowers a log10 ratio no further than this, which is below a decision's default.
-_SUBJECT_FLOOR = 0.2
+_SUBJECT_FLOOR = 0.25
 _MAX_CACHED_MODELS = 1000
 _EPSILON = 1e-9
 
@@ -73,20 +71,17 @@ class RatioModel:
 
     Trials from one author are dependent, so the number of authors sets the label smoothing, and
     the number of distinct pairs sets `bounds`: N pairs cannot show an error rate below 1 / (N + 1).
-    Only a model that `is_informative` can `fuse` scores. `are_drawn` says that the trials pair
-    authors at random, and so less closely in subject than a user's own pairs would.
+    Only a model that `is_informative` can `fuse` scores.
     """
 
-    def __init__(self, trials: Trials, are_drawn: bool) -> None:
-        self.trials, self.are_drawn, same = trials, are_drawn, trials.same
+    def __init__(self, trials: Trials) -> None:
+        self.trials, same = trials, trials.same
         same_count, different_count = map(trials.count_source_pairs, (True, False))
         author_pair_count = len(np.unique(np.sort(trials.authors[~same]) @ [1 << 32, 1]))
         self.bounds = -np.log10(same_count + 1), np.log10(author_pair_count + 1)
-        self.is_informative, self.max_deviation = False, np.inf
+        self.is_informative = False
         if not (same_count and different_count):
             return
-        deviation = np.percentile(np.abs(trials.deviations[same]), _DEVIATION_PERCENTILE)
-        self.max_deviation = _DEVIATION_MARGIN * float(deviation)
         self._fit_weights(same_count + different_count)
         if not self.weights.any():
             return
@@ -94,21 +89,28 @@ class RatioModel:
         # Without a relation, a rank correlation's standard error is 1 / sqrt(observations).
         ranks = fused.argsort().argsort()
         z_score = np.corrcoef(ranks, same)[0, 1] * np.sqrt(same_count + different_count)
-        self.is_informative = bool(z_score >= _MIN_CORRELATION_Z_SCORE)
-        typical, self.closest_subject = np.percentile(subjects, _SUBJECT_PERCENTILES)
-        self.subject_onset, centred = _SUBJECT_ONSET * typical, subjects - subjects.mean()
-        slope = max(centred @ fused[~same] / (centred @ centred + _EPSILON), 0)
-        self.subject_slope = _SUBJECT_GAIN * slope if are_drawn else 0
+        # Each fitted weight is a further chance of a correlation.
+        self.is_informative = bool(z_score >= _MIN_CORRELATION_Z_SCORE * len(self.weights) ** 0.25)
+        self.typical_subject, closest = np.percentile(subjects, _SUBJECT_PERCENTILES)
+        self.max_subject = _SUBJECT_MARGIN * closest
+        # Where the correlation is weak, shared rare words are habits rather than a subject.
+        x, y = subjects - subjects.mean(), fused[~same] - fused[~same].mean()
+        correlation = max(x @ y, 0) / np.sqrt((x @ x) * (y @ y) + _EPSILON)
+        self.subject_slope = _SUBJECT_GAIN * correlation * (x @ y) / (x @ x + _EPSILON)
+
+    @cached_property
+    def max_deviation(self) -> float:
+        deviations = np.abs(self.trials.deviations[self.trials.same])
+        return _DEVIATION_MARGIN * float(np.percentile(deviations, _DEVIATION_PERCENTILE))
 
     def fuse(self, scores: np.ndarray, subjects: np.ndarray | float) -> np.ndarray:
         """Return the unbounded log10 ratio of each row of `scores`, given its subject similarity.
 
-        A positive ratio loses what drawn different-author trials gain from being as close in
-        subject. Beyond what the trials cover, the rest shrinks in proportion.
+        A positive ratio loses what different-author trials gain from being as close in subject.
+        Beyond what the trials cover, the rest shrinks in proportion.
         """
-        ratios = scores @ self.weights + self.bias
-        excess = np.maximum(np.minimum(subjects, self.closest_subject) - self.subject_onset, 0)
-        covered = max(_SUBJECT_MARGIN * self.closest_subject, _CHANCE_SUBJECT)
+        ratios, covered = scores @ self.weights + self.bias, max(self.max_subject, _CHANCE_SUBJECT)
+        excess = np.maximum(np.minimum(subjects, self.max_subject) - self.typical_subject, 0)
         adjusted = (ratios - self.subject_slope * excess) * covered / np.maximum(subjects, covered)
         return np.minimum(ratios, np.maximum(adjusted, _SUBJECT_FLOOR))
 
@@ -117,7 +119,7 @@ class RatioModel:
         groups = self.trials.authors % AUTHOR_GROUP_COUNT
         log10_lr = np.zeros(len(groups))
         for group in np.unique(groups[:, 0]):
-            model = RatioModel(self.trials[(groups != group).all(axis=1)], self.are_drawn)
+            model = RatioModel(self.trials[(groups != group).all(axis=1)])
             if model.is_informative:
                 trials = self.trials[rows := groups[:, 0] == group]
                 log10_lr[rows] = model.fuse(trials.scores, trials.subjects).clip(*model.bounds)
@@ -129,18 +131,16 @@ class RatioModel:
         smoothing = _SMOOTHING / (len(np.unique(self.trials.authors[same])) + 2 * _SMOOTHING)
         targets = np.where(same, 1 - smoothing, smoothing)
         mean, scale = scores.mean(axis=0), scores.std(axis=0) + _EPSILON
-        design = np.c_[(scores - mean) / scale, np.ones(len(same))]
-        penalties = np.r_[np.full(len(mean), _L2_PENALTY), 0]
-
-        def compute_loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            logits = design @ weights
-            loss = row_weights @ (np.logaddexp(0, logits) - targets * logits)
-            gradient = design.T @ (row_weights * (expit(logits) - targets))
-            return loss + penalties @ weights**2 / 2, gradient + penalties * weights
-
-        # Weights are non-negative, so that greater similarity never lowers the ratio.
-        limits = [(0, None)] * len(mean) + [(None, None)]
-        solution = minimize(compute_loss, np.zeros(len(limits)), jac=True, bounds=limits).x
+        design = np.asfortranarray(np.c_[(scores - mean) / scale, np.ones(len(same))])
+        penalties, solution = np.diag([_L2_PENALTY] * len(mean) + [0]), np.zeros(len(mean) + 1)
+        for _ in range(_NEWTON_STEPS):
+            fitted = expit(design @ solution)
+            gradient = design.T @ (row_weights * (fitted - targets)) + penalties @ solution
+            hessian = design.T * (row_weights * fitted * (1 - fitted)) @ design + penalties
+            solution -= np.linalg.solve(hessian, gradient)
+            # A score with a negative weight is dropped: similarity must never lower the ratio.
+            is_dropped = np.append(solution[:-1] < 0, False)
+            design[:, is_dropped] = solution[is_dropped] = 0
         solution /= np.log(10)
         self.weights = solution[:-1] / scale
         self.bias = float(solution[-1] - self.weights @ mean)
@@ -154,7 +154,6 @@ class Calibrator(Component):
     ) -> Self:
         self._clear_caches()
         self.scores_, self.deviations_, self.subjects_ = scores, deviations, subjects
-        self.are_drawn_ = bool(trials["is_drawn"].all())
         self.lengths_ = trials[["known_length", "questioned_length"]].to_numpy(np.int64)
         self.authors_ = trials[["known_author", "questioned_author"]].to_numpy(np.int64)
         self.source_pairs_ = trials["source_pair"].to_numpy(np.int64)
@@ -189,7 +188,7 @@ class Calibrator(Component):
             if len(models) >= _MAX_CACHED_MODELS:
                 models.clear()
             trials = _select_trials(self._trials, log_lengths, [*excluded_authors])
-            model = models[key] = RatioModel(trials, self.are_drawn_)
+            model = models[key] = RatioModel(trials)
         return model
 
     @cached_property

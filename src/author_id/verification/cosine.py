@@ -18,7 +18,7 @@ from author_id.verification.vectors import (
     embed_pairs,
     get_views,
     multiply_pairs,
-    select_columns,
+    select_frequencies,
 )
 
 _MIN_NEIGHBOURS = 5
@@ -43,9 +43,9 @@ class _Whitening:
         self.space, same_author = space, authors[:, None] == authors
         gain = max(1 - within, _MIN_MEAN_WEIGHT) ** -2 - 1
         ridge = alpha * (np.eye(len(authors)) + gain * same_author / same_author.sum(axis=1))
-        inverse = linalg.inv(space.background @ space.background.T + ridge, assume_a="pos")
-        self.ridge, self.inverse = ridge.astype(np.float32), inverse.astype(np.float32)
-        squares = np.diag(ridge) - np.vecdot(self.ridge @ self.inverse, self.ridge)
+        self.ridge = ridge = ridge.astype(np.float32)
+        self.inverse = linalg.inv(space.background @ space.background.T + ridge, assume_a="pos")
+        squares = np.diag(ridge) - np.vecdot(ridge @ self.inverse, ridge)
         self.background_norms = np.sqrt(np.maximum(squares, EPSILON))
 
     def project(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -68,6 +68,7 @@ class NormalisedCosine(VectorMethod):
         alpha: The regularisation of the whitening; larger values whiten less.
         within_author: 0 whitens the total covariance, and 1 the within-author covariance.
         neighbours: The fraction of the background that counts as nearest.
+        smoothing: The weight of the background's frequencies, which are added to each text's.
     """
 
     def __init__(
@@ -77,8 +78,9 @@ class NormalisedCosine(VectorMethod):
         alpha: PositiveFloat = 0.3,
         within_author: Fraction = 0.5,
         neighbours: Fraction = 0.1,
+        smoothing: NonNegativeFloat = 1.0,
     ) -> None:
-        super().__init__(weights, min_df)
+        super().__init__(weights, min_df, smoothing)
         self.alpha = alpha
         self.within_author = within_author
         self.neighbours = neighbours
@@ -119,8 +121,8 @@ class NormalisedCosine(VectorMethod):
         whitened = vectors - coefficients @ space.background
         tables = []
         for index, (view, columns) in enumerate(zip(views, space.columns, strict=True)):
-            known, questioned = select_columns(view.matrix[pair], columns) ** 2
-            reference = (select_columns(self.cohort_[index][background], columns) ** 2).mean(axis=0)
+            known, questioned = select_frequencies(view.matrix[pair], columns)
+            reference = select_frequencies(self.cohort_[index][background], columns).mean(axis=0)
             rates = {"known": known, "questioned": questioned, "reference": reference}
             names = np.array(view.names or [""], object)[columns]
             tables.append(pd.DataFrame({"feature": names, "input": index, **rates}))
@@ -131,10 +133,10 @@ class NormalisedCosine(VectorMethod):
         return (
             "Normalised cosine: each text is a vector of the square roots of its relative n-gram "
             f"frequencies, for n-grams in at least {self.min_df:.0%} of the reference passages, "
-            f"centred, clipped at {MAX_Z_SCORE} standard deviations above the mean, and whitened "
-            f"on the reference (alpha {self.alpha:g}). The score is the "
-            "cosine of the two vectors, less their mean cosine with the nearest "
-            f"{self.neighbours:.0%} of the reference passages."
+            f"smoothed with the reference's (weight {self.smoothing:g}), centred, clipped at "
+            f"{MAX_Z_SCORE} standard deviations above the mean, and whitened on the reference "
+            f"(alpha {self.alpha:g}). The score is the cosine of the two vectors, less their mean "
+            f"cosine with the nearest {self.neighbours:.0%} of the reference passages."
         )
 
     def _get_whitening(self, background: np.ndarray) -> _Whitening:

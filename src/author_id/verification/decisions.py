@@ -2,11 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal
 
-import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from author_id.corpus.pairs import Pairs
 from author_id.errors import format_names
@@ -39,6 +38,7 @@ EXPLANATIONS: dict[Reason, str] = {
     "copy": "Most of one side is a copy of the other, and copying is not evidence of style.",
 }
 _MAX_QUOTED_CHARACTERS = 60
+_COLUMNS = {"decision": str, "log10_lr": float, "probability": float, "reason": str, "bound": str}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Result:
 
     @property
     def decision(self) -> str:
-        return str(decide_ratios(self.log10_lr, self.reason is None))
+        return "inconclusive" if self.reason else "same" if self.log10_lr > 0 else "different"
 
     @property
     def probability(self) -> float:
@@ -76,15 +76,8 @@ class Verification:
     labels: list[str]
 
     def to_table(self) -> pd.DataFrame:
-        table = pd.DataFrame(
-            {
-                "decision": pd.array([each.decision for each in self.results], "str"),
-                "log10_lr": np.array([each.log10_lr for each in self.results], float),
-                "probability": np.array([each.probability for each in self.results], float),
-                "reason": pd.array([each.reason or "" for each in self.results], "str"),
-                "bound": pd.array([each.bound for each in self.results], "str"),
-            }
-        )
+        rows = [*map(attrgetter(*_COLUMNS), self.results)]
+        table = pd.DataFrame(rows, columns=[*_COLUMNS]).astype(_COLUMNS).fillna({"reason": ""})
         return self.pairs.table.filter(["id", "known_author"]).reset_index(drop=True).join(table)
 
     def list_notes(self) -> list[str]:
@@ -115,8 +108,3 @@ class Verification:
             figures = ", ".join(f"{name} {value:.3f}" for name, value in metrics.items())
             notes.append(f"Against the ground truth: {figures}.")
         return notes
-
-
-def decide_ratios(log10_lr: ArrayLike, is_conclusive: ArrayLike) -> np.ndarray:
-    directions = np.where(np.greater(log10_lr, 0), "same", "different")
-    return np.where(is_conclusive, directions, "inconclusive")

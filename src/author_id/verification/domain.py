@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from author_id.features.frequent_words import FrequentWords, extract_lower_case_words
 from author_id.features.z_scores import compute_moments, compute_z_scores
@@ -14,7 +13,7 @@ from author_id.utils.array_checks import check_array
 from author_id.verification.frequencies import Frequencies, NGramFrequencies
 from author_id.verification.masking import fold_case
 from author_id.verification.method import Method
-from author_id.verification.vectors import EPSILON, select_columns
+from author_id.verification.vectors import EPSILON, select_frequencies
 
 _FEATURE_COUNT = 100
 # Words below this rank in the reference show the subject.
@@ -30,8 +29,8 @@ class DomainCheck(Method):
     """Compares texts with the reference on its most frequent words and punctuation.
 
     Two texts in a genre that the reference lacks deviate from it in the same direction, which
-    every method would take for shared authorship. The score of a pair is that shared deviation:
-    the mean product of the two texts' z-scores.
+    every method would take for shared authorship. The score of a pair is the mean product of the
+    z-scores of its known text's two halves, so that it is the same for every questioned text.
     """
 
     def fit(self, X: list[str], authors: np.ndarray) -> Self:
@@ -53,39 +52,39 @@ class DomainCheck(Method):
         """Return the coverage and the subject similarity of each of `pairs` of rows of `tokens`.
 
         The coverage by the frequent words is near 1 if both texts are in the language of the
-        reference, and else near 0. The subject similarity is the cosine of the other words' counts.
+        reference, and else near 0. The subject similarity is the cosine of the square roots of the
+        other words' counts.
         """
         words = extract_lower_case_words(tokens)
-        counts = sparse.csr_array(
-            (np.ones(len(words.ids), np.float32), words.ids, words.offsets),
-            (len(words), len(words.types) + 1),
-        ).T.tocsr()
-        counts.sum_duplicates()
-        # The index -1 of a word that no text has selects the additional, empty row.
-        stop_ids = pd.Index(words.types, dtype=object).get_indexer(pd.Index(self.words_.words_))
-        expected = self.word_frequencies_[:_FEATURE_COUNT]
-        rates = counts[stop_ids[:_FEATURE_COUNT]].toarray() / np.diff(words.offsets).clip(1)
-        coverages = np.minimum(rates.T, _MAX_FREQUENCY_RATIO * expected).sum(axis=1)
-        content = counts[np.setdiff1d(np.arange(len(words.types)), stop_ids)].T.tocsr()
+        counts = words.count_by_group(np.arange(len(words)))
+        ranks = pd.Index(self.words_.words_).get_indexer(pd.Index(words.types, dtype=object))
+        is_frequent = (ranks >= 0) & (ranks < _FEATURE_COUNT)
+        rates = counts[is_frequent].toarray() / np.diff(words.offsets).clip(1)
+        limits = _MAX_FREQUENCY_RATIO * self.word_frequencies_[ranks[is_frequent], None]
+        coverages = np.minimum(rates, limits).sum(axis=0)
+        content = counts[ranks < 0].T.tocsr().sqrt()
         products = [
             content[batch[:, 0]].multiply(content[batch[:, 1]]).sum(axis=1)
             for batch in np.array_split(pairs, len(pairs) // _BATCH_PAIRS + 1)
         ]
         norms = np.sqrt(content.power(2).sum(axis=1) + EPSILON)
         subjects = np.concatenate(products, dtype=float) / norms[pairs].prod(axis=1)
-        return coverages[pairs].min(axis=1) / expected.sum(), subjects
+        return coverages[pairs].min(axis=1) / self.word_frequencies_[
+            :_FEATURE_COUNT
+        ].sum(), subjects
 
-    def score_halves(self, tokens: Tokens, background: np.ndarray) -> np.ndarray:
-        """Return the deviation that the first and the second half of each row share."""
+    def transform_halves(self, tokens: Tokens) -> Frequencies:
+        """Return the input of `score_pairs`, which has a row for each half of each text."""
         middles = (tokens.offsets[:-1] + tokens.offsets[1:]) // 2
-        halves = Tokens(tokens.ids, np.sort([*tokens.offsets, *middles]), tokens.types)
-        pairs = np.arange(len(halves)).reshape(-1, 2)
-        return self.score_pairs(self.frequencies_.transform(halves), pairs, background)
+        offsets = np.sort(np.r_[tokens.offsets, middles])
+        return self.frequencies_.transform(Tokens(tokens.ids, offsets, tokens.types))
 
     def score_pairs(self, X: Frequencies, pairs: np.ndarray, background: np.ndarray) -> np.ndarray:
         columns = np.arange(X.matrix.shape[1])
-        mean, std = compute_moments(select_columns(self.cohort_[background], columns))
+        mean, std = compute_moments(np.sqrt(select_frequencies(self.cohort_[background], columns)))
         # The floor keeps a feature that hardly varies in a small background from dominating.
         std = np.maximum(std, np.median(std) / 2)
-        z_scores = compute_z_scores(select_columns(X.matrix, columns), mean, std)
-        return np.vecdot(z_scores[pairs[:, 0]], z_scores[pairs[:, 1]]).astype(float) / len(columns)
+        rows, indices = np.unique(pairs[:, 0], return_inverse=True)
+        halves = (select_frequencies(X.matrix[2 * rows + half], columns) for half in (0, 1))
+        z_scores = (compute_z_scores(np.sqrt(half), mean, std) for half in halves)
+        return np.vecdot(*z_scores).astype(float)[indices] / len(columns)

@@ -26,8 +26,9 @@ class GeneralImpostors(VectorMethod):
         iterations: PositiveInt = 100,
         impostors: PositiveInt = 10,
         pool: PositiveInt = 100,
+        smoothing: NonNegativeFloat = 1.0,
     ) -> None:
-        super().__init__(weights, min_df)
+        super().__init__(weights, min_df, smoothing)
         self.iterations = iterations
         self.impostors = impostors
         self.pool = pool

@@ -1,5 +1,6 @@
 """Hide letter case, layout, names and subject words from the verification features."""
 
+import unicodedata
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from author_id.component import Transformer
 from author_id.text.name_detection import MAX_NAME_SHARE, compute_name_shares
 from author_id.text.names import replace_tokens
 from author_id.text.splitting import split_words
+from author_id.text.tokens import Tokens
 from author_id.text.views import get_texts
 from author_id.utils.array_checks import check_state
 from author_id.utils.parallel import split_row_ranges
@@ -64,3 +66,16 @@ class ContentMasker(Transformer):
         is_masked = is_name[tokens.ids]
         is_masked[positions[keys.duplicated(keep=False)]] = True
         return replace_tokens(texts, tokens, is_masked, np.zeros_like(is_masked))
+
+
+class Outline(Transformer):
+    """Reduces a character view to spaces and punctuation, with "a" for a word and "0" for a digit.
+
+    Example:
+        >>> "".join(Outline().transform(Tokens.from_lists(["Yes , it is 42!"])).to_lists()[0])
+        'a , a a 00!'
+    """
+
+    def transform(self, X: Tokens) -> Tokens:
+        classes = {"L": "a", "M": "a", "N": "0"}
+        return X.rewrite(lambda each: classes.get(unicodedata.category(each[0])[0], each), "a")

@@ -29,7 +29,10 @@ class Method(Component):
         raise NotImplementedError
 
     def find_authors(self, X: Any, rows: np.ndarray, background: np.ndarray) -> np.ndarray:
-        """Return the author in `background` who seems to have written each of `rows`, or -1."""
+        """Return the author in `background` who seems to have written each of `rows`, or -1.
+
+        Only the first method of a preset is asked.
+        """
         return np.full(len(rows), -1)
 
     def explain_pair(self, X: Any, pair: np.ndarray, background: np.ndarray) -> pd.DataFrame:

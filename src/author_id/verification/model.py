@@ -27,9 +27,10 @@ from author_id.verification.decisions import Reason, Result, Verification
 from author_id.verification.domain import MIN_COVERAGE, DomainCheck
 from author_id.verification.reference import MIN_AUTHORS
 from author_id.verification.settings import Settings
-from author_id.verification.trials import AUTHOR_GROUP_COUNT, make_text_table
+from author_id.verification.trials import make_text_table
 
 _BATCH_PAIRS, _BATCH_TEXTS, _BATCH_CHARACTERS = 10_000, 2_500, 4_000_000
+_MIN_GROUPED_AUTHORS = 12
 
 
 class FittedVerifier(Component):
@@ -119,16 +120,18 @@ class FittedVerifier(Component):
     ) -> list[np.ndarray]:
         """Return each pair's recognised known author or -1, then the arguments of `_decide`."""
         known_rows, known_indices = np.unique(pairs[:, 0], return_inverse=True)
-        authors, scores = [], []
-        for name, X in self._compute_inputs(texts).items():
-            authors.append(self.fitted_[name].find_authors(X, known_rows, background))
-            scores.append(self.fitted_[name].score_pairs(X, pairs, background))
-        tokens = self.domain_check_.tokenize(texts)
+        inputs, first_name = self._compute_inputs(texts), next(iter(self.settings.plan.models))
+        authors, method = np.full(len(known_rows), -1), self.fitted_[first_name]
+        if len(background) == len(self.cohort_authors_):
+            authors = method.find_authors(inputs[first_name], known_rows, background)
+        scores = [self.fitted_[n].score_pairs(X, pairs, background) for n, X in inputs.items()]
+        check = self.domain_check_
+        tokens = check.tokenize(texts)
         return [
-            np.max(authors, axis=0)[known_indices],
+            authors[known_indices],
             np.column_stack(scores),
-            *self.domain_check_.compare_words(tokens, pairs),
-            self.domain_check_.score_halves(tokens[known_rows], background)[known_indices],
+            *check.compare_words(tokens, pairs),
+            check.score_pairs(check.transform_halves(tokens), pairs, background),
         ]
 
     def _decide(
@@ -139,7 +142,7 @@ class FittedVerifier(Component):
         model = self.get_ratio_model(case)
         if not model.is_informative:
             return Result(case, "weak_reference")
-        if deviation > self.calibrator_.get_model([case.lengths[0] // 2] * 2, ()).max_deviation:
+        if deviation > self.calibrator_.get_model([case.lengths[0]] * 2, ()).max_deviation:
             return Result(case, "unlike_reference")
         score, (lowest, highest) = float(model.fuse(scores, subject)), model.bounds
         # Rounding hides floating-point differences between batch sizes.
@@ -154,12 +157,12 @@ class FittedVerifier(Component):
     def _get_background(self, excluded_authors: frozenset[int]) -> np.ndarray:
         """Return the cohort rows without `excluded_authors`.
 
-        As in a trial, up to two whole author groups go, so that many suspects need few backgrounds.
+        As in a trial, a third of the authors go together, so many suspects need few backgrounds.
         """
-        groups = {author % AUTHOR_GROUP_COUNT for author in excluded_authors}
-        if len(groups) <= 2:
-            return np.flatnonzero(~np.isin(self.cohort_authors_ % AUTHOR_GROUP_COUNT, [*groups]))
-        return np.flatnonzero(~np.isin(self.cohort_authors_, [*excluded_authors]))
+        groups, authors = {author % 3 for author in excluded_authors}, self.cohort_authors_
+        if len(groups) == 1 and len(self.index_.labels_) >= _MIN_GROUPED_AUTHORS:
+            return np.flatnonzero(authors % 3 != min(groups))
+        return np.flatnonzero(~np.isin(authors, [*excluded_authors]))
 
     def _compute_inputs(self, texts: list[str]) -> dict[str, Any]:
         """Return each method's input for `texts`, in the order of the calibrator's scores."""

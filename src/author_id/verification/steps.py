@@ -45,7 +45,7 @@ def fit_domain_check(
     authors = cohort["author"].to_numpy()
     check = DomainCheck().fit(cohort["text"].tolist(), authors)
     tokens = check.tokenize(samples["text"].tolist())
-    deviations = score_trials(check, check.frequencies_.transform(tokens), trials, authors)
+    deviations = score_trials(check, check.transform_halves(tokens), trials, authors)
     _, subjects = check.compare_words(tokens, trials[["known", "questioned"]].to_numpy())
     return check, deviations, subjects
 

@@ -21,36 +21,48 @@ type Views = Frequencies | tuple[Frequencies, ...]
 
 
 class VectorSpace:
-    """Square roots of relative frequencies, centred on the background, with unit length.
+    """Square roots of smoothed relative frequencies, centred on the background, with unit length.
 
     Feature selection, centring and clipping use only the background `matrices`, one for each view.
+    Each text's frequencies gain `smoothing` times the background's. The square root is steepest at
+    zero, so the chance absences of a short text would otherwise dominate its vector.
     """
 
     def __init__(
-        self, matrices: list[sparse.csr_array], weights: Sequence[float], min_df: float
+        self,
+        matrices: list[sparse.csr_array],
+        weights: Sequence[float],
+        min_df: float,
+        smoothing: float,
     ) -> None:
         self.column_counts = [matrix.shape[1] for matrix in matrices]
-        self.columns, self.means, self.limits = [], [], []
+        self.scales = np.sqrt(np.divide(weights, sum(weights)), dtype=np.float32)
+        self.columns = []
         for matrix in matrices:
             min_count = min(max(2, min_df * matrix.shape[0]), np.bincount(matrix.indices).max())
             self.columns.append(find_common_columns(matrix, float(min_count)))
-            mean, std = compute_moments(select_columns(matrix, self.columns[-1]))
-            self.means.append(mean)
-            self.limits.append(MAX_Z_SCORE * std)
-        self.scales = np.sqrt(np.divide(weights, sum(weights)), dtype=np.float32)
-        self.background = self.embed(matrices)
+        blocks = [*map(select_frequencies, matrices, self.columns, strict=True)]
+        self.priors = [smoothing * block.mean(axis=0) for block in blocks]
+        self.moments = [*map(compute_moments, self._smooth_blocks(blocks))]
+        self.background = self._normalise_blocks(blocks)
 
     def embed(self, matrices: list[sparse.csr_array]) -> np.ndarray:
         column_counts = [matrix.shape[1] for matrix in matrices]
         check_state(column_counts == self.column_counts, f"{self.column_counts} input columns")
-        blocks = []
-        views = zip(matrices, self.columns, self.means, self.limits, self.scales, strict=True)
-        for matrix, columns, mean, limit, scale in views:
-            block = select_columns(matrix, columns)
+        blocks = [*map(select_frequencies, matrices, self.columns, strict=True)]
+        return self._normalise_blocks(self._smooth_blocks(blocks))
+
+    def _smooth_blocks(self, blocks: list[np.ndarray]) -> list[np.ndarray]:
+        for block, prior in zip(blocks, self.priors, strict=True):
+            block += prior
+            np.sqrt(block, out=block)
+        return blocks
+
+    def _normalise_blocks(self, blocks: list[np.ndarray]) -> np.ndarray:
+        for block, (mean, std), scale in zip(blocks, self.moments, self.scales, strict=True):
             block -= mean
-            np.minimum(block, limit, out=block)
+            np.minimum(block, MAX_Z_SCORE * std, out=block)
             block *= scale / np.sqrt(np.vecdot(block, block) + EPSILON)[:, None]
-            blocks.append(block)
         return np.hstack(blocks)
 
 
@@ -58,10 +70,14 @@ class VectorMethod(Method):
     """A method that reads one or more `NGramFrequencies`, with one of `weights` for each."""
 
     def __init__(
-        self, weights: Sequence[PositiveFloat] | None = None, min_df: NonNegativeFloat = 0.05
+        self,
+        weights: Sequence[PositiveFloat] | None = None,
+        min_df: NonNegativeFloat = 0.05,
+        smoothing: NonNegativeFloat = 1.0,
     ) -> None:
         self.weights = weights
         self.min_df = min_df
+        self.smoothing = smoothing
 
     def fit(self, X: Views, authors: np.ndarray) -> Self:
         views = get_views(X)
@@ -86,7 +102,8 @@ class VectorMethod(Method):
 
     def _build_space(self, background: np.ndarray) -> VectorSpace:
         weights = self.weights or [1] * len(self.cohort_)
-        return VectorSpace([matrix[background] for matrix in self.cohort_], weights, self.min_df)
+        matrices = [matrix[background] for matrix in self.cohort_]
+        return VectorSpace(matrices, weights, self.min_df, self.smoothing)
 
 
 def get_views(X: Views) -> tuple[Frequencies, ...]:
@@ -99,11 +116,12 @@ def embed_pairs(space: VectorSpace, X: Views, pairs: np.ndarray) -> tuple[np.nda
     return space.embed([view.matrix[rows] for view in get_views(X)]), indices
 
 
-def select_columns(matrix: sparse.csr_array, columns: np.ndarray) -> np.ndarray:
-    """Return the square root of each row's relative frequencies among `columns`."""
-    roots = matrix.toarray().take(columns, axis=1)
-    roots /= np.sqrt(np.vecdot(roots, roots) + EPSILON)[:, None]
-    return roots
+def select_frequencies(matrix: sparse.csr_array, columns: np.ndarray) -> np.ndarray:
+    """Return each row's relative frequencies among `columns`, given their square roots."""
+    frequencies = matrix.toarray().take(columns, axis=1)
+    frequencies *= frequencies
+    frequencies /= frequencies.sum(axis=1, keepdims=True) + EPSILON
+    return frequencies
 
 
 def multiply_pairs(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:

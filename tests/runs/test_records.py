@@ -69,7 +69,8 @@ def test_simultaneous_runs_get_distinct_ids(tmp_path):
 
 
 def list_data_files(directory):
-    return {path for path in directory.rglob("*") if path.is_file() and "runs" not in path.parts}
+    paths = set(directory.rglob("*")) - set(directory.glob("runs/**"))
+    return {path for path in paths if path.is_file()}
 
 
 def run_prune(project, *options):

@@ -6,10 +6,9 @@
 from collections.abc import Callable, Collection
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.metadata import entry_points
-from typing import Any
+from typing import Any, NamedTuple
 
 from fsspec.implementations.local import LocalFileSystem
 from kedro.framework.context import KedroContext
@@ -21,7 +20,7 @@ from kedro.pipeline import Node, Pipeline
 from kedro.runner import AbstractRunner, Task
 
 from author_id.runs.records.schema import DatasetVersion
-from author_id.runs.records.stamps import compute_directory_stamp, format_file_stamp
+from author_id.runs.records.stamps import compute_stamp, list_files
 from author_id.runs.records.store import RunStore
 
 type GlobFunction = Callable[[str], list[str]]
@@ -131,30 +130,11 @@ def pin_version(dataset: Any, load_version: str, save_version: str) -> None:
         unwrap_cached_dataset(dataset)._version = Version(load_version, save_version)
 
 
-@dataclass(frozen=True)
-class DatasetFile:
+class DatasetFile(NamedTuple):
     """The file or directory in which a dataset version is stored."""
 
     filesystem: Any
     path: str
-
-    def compute_stamp(self) -> str | None:
-        """Return a string that changes with the contents, or None if the path does not exist."""
-        self.filesystem.invalidate_cache()
-        try:
-            info = self.filesystem.info(self.path)
-        except FileNotFoundError, NotADirectoryError:
-            return None
-        if info["type"] != "directory":
-            return format_file_stamp(info)
-        return compute_directory_stamp(self.filesystem.find(self.path, detail=True))
-
-    def list_members(self) -> list[str] | None:
-        """Return the relative paths of a directory's files, or None for anything else."""
-        if not self.filesystem.isdir(self.path):
-            return None
-        root = self.filesystem._strip_protocol(self.path)
-        return sorted(path.removeprefix(f"{root}/") for path in self.filesystem.find(root))
 
     def remove(self) -> None:
         with suppress(OSError):
@@ -184,20 +164,11 @@ def get_relative_path(store: RunStore, dataset: Any, version: str) -> str | None
 
 
 def describe_version(store: RunStore, dataset: Any, version: str) -> DatasetVersion:
-    location = locate_dataset(dataset, version)
-    if location is None:
-        return DatasetVersion(version)
-    path = get_relative_path(store, dataset, version)
-    return DatasetVersion(
-        version, path, location.compute_stamp(), location.list_members() if path else None
-    )
-
-
-def is_intact(dataset: Any, dataset_version: DatasetVersion) -> bool:
-    """Return whether the file of `dataset_version` exists and has its recorded stamp."""
-    location = locate_dataset(dataset, dataset_version.version)
-    return (
-        location is not None
-        and dataset_version.stamp is not None
-        and location.compute_stamp() == dataset_version.stamp
-    )
+    """Return the record of `version`, which has no stamp unless its file exists."""
+    path, location = get_relative_path(store, dataset, version), locate_dataset(dataset, version)
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if location:
+            listing = list_files(*location)
+            members = sorted(listing) if path and "" not in listing else None
+            return DatasetVersion(version, path, compute_stamp(listing), members)
+    return DatasetVersion(version, path)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from fsspec.implementations.local import LocalFileSystem
 from author_id.errors import UserError
 from author_id.io.sources import STANDARD_INPUT, walk_directory
 from author_id.runs.cache.observation import MAX_HASHED_BYTES, get_stamp
-from author_id.runs.records.stamps import format_file_stamp
+from author_id.runs.records.stamps import format_file_stamp, list_files
 from author_id.utils.filesystems import get_filesystem, resolve_location, translate_remote_errors
 from author_id.utils.redaction import redact_location
 from author_id.utils.source_hashes import compute_digest
@@ -75,14 +76,15 @@ def _list_files(filesystem: Any, path: str) -> dict[str, tuple[str, int, str]]:
                 for name, file in files
             }
         with translate_remote_errors():
-            filesystem.invalidate_cache()
-            info = filesystem.info(path)
-            is_directory = info["type"] == "directory"
-            listing = filesystem.find(path, detail=True) if is_directory else {path: info}
+            listing = list_files(filesystem, path)
     except OSError:
         return {}
     return {
-        name.removeprefix(path): (name, info.get("size") or 0, format_file_stamp(info))
+        name: (
+            posixpath.join(path, name) if name else path,
+            info.get("size") or 0,
+            format_file_stamp(info),
+        )
         for name, info in listing.items()
     }
 

@@ -25,7 +25,7 @@ from author_id.runs.cache.run_selection import (
     validate_raw_input,
     validate_unproduced_input,
 )
-from author_id.runs.kedro_internals import get_load_version, is_intact, is_versioned
+from author_id.runs.kedro_internals import describe_version, get_load_version, is_versioned
 from author_id.runs.records.schema import DatasetVersion, NodeRecord, RunRecord
 from author_id.runs.records.store import RunStore
 from author_id.utils.source_hashes import compute_digest
@@ -227,10 +227,14 @@ class Planner:
         return not (_has_edited_file(node_record) or self._list_lost_outputs(node, node_record))
 
     def _list_lost_outputs(self, node: Node, node_record: NodeRecord) -> list[str]:
+        """Return the outputs that have no file, or one with another stamp than recorded."""
         return [
-            strip_transcoding(name)
-            for name in node.outputs
-            if not is_intact(self._catalog[name], node_record.wrote[strip_transcoding(name)])
+            name
+            for name, dataset in (
+                (strip_transcoding(each), self._catalog[each]) for each in node.outputs
+            )
+            if (recorded := node_record.wrote[name]).stamp is None
+            or recorded.stamp != describe_version(self._store, dataset, recorded.version).stamp
         ]
 
     def _continue_node(

@@ -11,7 +11,7 @@ from typing import Any
 from author_id.errors import UserError
 from author_id.runs.records.heartbeat import is_in_progress
 from author_id.runs.records.schema import DatasetVersion, RunRecord
-from author_id.runs.records.stamps import compute_directory_stamp
+from author_id.runs.records.stamps import compute_stamp
 from author_id.runs.records.store import RUN_ID, RunStore, select_latest_record
 
 # The newest complete run that has one of these datasets is never pruned.
@@ -133,4 +133,4 @@ def _list_recorded_members(
         return [f"{path}/{member}" for member in version.members]
     # Format 1 lists no members, but an equal stamp shows that no file was added.
     members = {name: info for name, info in listing.items() if name.startswith(f"{path}/")}
-    return list(members) if members and compute_directory_stamp(members) == version.stamp else []
+    return list(members) if members and compute_stamp(members) == version.stamp else []

@@ -10,7 +10,7 @@ import click
 
 from author_id.cli import options
 from author_id.errors import UserError
-from author_id.utils.escaping import escape_control_characters
+from author_id.utils.messages import print_line, print_notes
 
 if TYPE_CHECKING:
     from author_id.runs.records.schema import RunRecord
@@ -59,13 +59,13 @@ def list_runs(store: RunStore) -> None:
 
     records = list(store.read_records())
     if not records:
-        click.echo(escape_control_characters(f"There are no runs in {store.display_path}."))
+        print_line(f"There are no runs in {store.display_path}.")
         return
     table, tags = [_HEADER], store.read_tags()
     for record in records:
         if isinstance(record, UnreadableRecord):
             table.append([record.id, "unreadable", *["-"] * (len(_HEADER) - 2)])
-            click.echo(escape_control_characters(str(record.create_error())), err=True)
+            print_notes(str(record.create_error()))
         else:
             table.append(_format_row(record, tags))
     _print_table(table)
@@ -184,8 +184,7 @@ def _print_comparison(store: RunStore, first: RunRecord, second: RunRecord) -> N
 def _print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        line = "  ".join(map(str.ljust, row, widths, strict=True))
-        click.echo(escape_control_characters(line.rstrip()))
+        print_line("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def _format_value(value: object) -> str:

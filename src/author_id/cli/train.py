@@ -8,6 +8,7 @@ from author_id.cli import options
 from author_id.cli.kedro_session import RUNNERS, run_pipeline
 from author_id.errors import UserError
 from author_id.utils.files import open_input, record_input
+from author_id.utils.messages import print_line
 
 if TYPE_CHECKING:
     from author_id.configuration import Configuration
@@ -59,7 +60,7 @@ def _validate_submission_inputs(configuration: Configuration) -> None:
 def _copy_submission(dataset: Any, location: str) -> None:
     from author_id.io.output.writing import parse_suffixes, write_table, write_text
     from author_id.io.tables.formulas import unescape_formulas
-    from author_id.runs.console import format_dataset_location, print_line
+    from author_id.runs.console import format_dataset_location
 
     if parse_suffixes(location)[0] == ".csv":
         with open_input(format_dataset_location(dataset)) as stream:

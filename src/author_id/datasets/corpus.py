@@ -7,8 +7,9 @@ from io import BytesIO
 from typing import Any
 
 import pandas as pd
-from kedro.io import AbstractDataset, DatasetError
+from kedro.io import AbstractDataset
 
+from author_id.datasets.bases import InputDataset
 from author_id.errors import UserError
 from author_id.io import reading
 from author_id.io.entries import File
@@ -19,13 +20,12 @@ from author_id.io.sample import list_sample_files, load_sample_documents
 from author_id.io.sources import locate_source
 from author_id.io.tables.batches import read_table
 from author_id.utils.diagnostics import add_notes
-from author_id.utils.redaction import redact_parameters
 
 type Input = str | list[str] | File | None
 type BatchReader = Callable[[dict[str, Any]], Iterable[pd.DataFrame]]
 
 
-class RawInput(AbstractDataset[None, pd.DataFrame]):
+class RawInput(InputDataset[pd.DataFrame]):
     """Base class of the raw inputs, which share arguments because their paths are interdependent.
 
     Args:
@@ -34,10 +34,6 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
         test: The same for the test input; None uses the test file in `train`, if any.
         answers: The path or URL of a table with the true labels of the test input.
         options: The `input` parameters; see `InputOptions`.
-        metadata: Arbitrary metadata, which Kedro ignores.
-
-    Attributes:
-        metadata: The `metadata` argument.
     """
 
     def __init__(
@@ -52,7 +48,12 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
         self._answers = None if answers is None else str(answers)
         self._detect_test = partial(reading.has_test_input, train, test, options)
         self._options = InputOptions.from_parameters(options)
-        self.metadata = metadata
+        # A catalog entry may have credentials under any key.
+        locations = {
+            name: f"raw_{name}" if isinstance(path, Mapping) else path
+            for name, path in self._inputs.items()
+        }
+        super().__init__({**locations, "answers": self._answers}, metadata)
 
     @cached_property
     def _train(self) -> Input:
@@ -63,16 +64,9 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
         """The input that contains the test texts, which is `train` if `test` is not set."""
         return self._train if self._is_bundled else _load_source("raw_test", self._inputs["test"])
 
-    def sources(self) -> list[str]:
-        """Return the paths of the files and directories that `load` reads."""
-        raise NotImplementedError
-
     def get_settings(self) -> Any:
         """Return the values, other than the contents of `sources`, that determine `load`."""
         return *map(_identify, (self._train, self._test)), self._answers, self._options.model_dump()
-
-    def save(self, data: None) -> None:
-        raise DatasetError("Raw inputs are read-only.")
 
     def _list_paths(self, path: Input, role: Role) -> list[str]:
         """Return the paths read for `role`, which exclude other files in a download directory."""
@@ -81,13 +75,6 @@ class RawInput(AbstractDataset[None, pd.DataFrame]):
         is_train = role == "train" or self._is_bundled
         options = self._options if is_train else replace(self._options, where_to_get=None)
         return [] if isinstance(path, File) else reading.list_source_paths(path, role, options)
-
-    def _describe(self) -> dict[str, Any]:
-        return {
-            name: f"raw_{name}" if isinstance(path, Mapping) else redact_parameters(path)
-            for name, path in {**self._inputs, "answers": self._answers}.items()
-            if path
-        }
 
 
 class TrainingInput(RawInput):

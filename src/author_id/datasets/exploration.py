@@ -4,8 +4,8 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
+from author_id.datasets.bases import PathDataset
 from author_id.datasets.corpus import TrainingInput
-from author_id.datasets.results import PathDataset
 from author_id.exploration.texts import read_corpus
 from author_id.utils.files import open_atomic
 

@@ -1,15 +1,14 @@
 """Datasets for the outputs of a run: probability tables and the saved model."""
 
 from collections.abc import Collection
-from pathlib import PurePosixPath
 from typing import Any
 
-import fsspec
 import pandas as pd
-from kedro.io.core import AbstractVersionedDataset, Version, get_protocol_and_path
+from kedro.io.core import Version
 from kedro_datasets.pandas import CSVDataset
 
 from author_id.attribution.model import FittedPipeline
+from author_id.datasets.bases import PathDataset
 from author_id.io.output.writing import write_csv
 from author_id.persistence.archive import load_model, save_model
 from author_id.utils.files import open_atomic
@@ -41,35 +40,6 @@ class ProbabilitiesDataset(CSVDataset):
         with open_atomic(self._fs.unstrip_protocol(self._get_save_path().as_posix())) as stream:
             write_csv(batches, stream, escape)
         self._invalidate_cache()
-
-
-class PathDataset[Data](AbstractVersionedDataset[Data, Data]):
-    """Base class of the versioned datasets that load and save one file or directory.
-
-    Args:
-        filepath: The local path or fsspec URL.
-        version: The Kedro load and save versions; None disables versioning.
-        metadata: Arbitrary metadata, which Kedro ignores.
-
-    Attributes:
-        metadata: The `metadata` argument.
-    """
-
-    def __init__(
-        self, filepath: str, version: Version | None = None, metadata: dict[str, Any] | None = None
-    ) -> None:
-        self._protocol, path = get_protocol_and_path(filepath, version)
-        self._fs, self.metadata = fsspec.filesystem(self._protocol), metadata
-        super().__init__(PurePosixPath(path), version, self._fs.exists, self._fs.glob)
-
-    def _get_url(self, path: PurePosixPath) -> str:
-        return self._fs.unstrip_protocol(path.as_posix())
-
-    def _exists(self) -> bool:
-        return self._fs.exists(self._get_load_path().as_posix())
-
-    def _describe(self) -> dict[str, Any]:
-        return {"filepath": self._filepath, "protocol": self._protocol, "version": self._version}
 
 
 class SavedModelDataset(PathDataset[FittedPipeline]):

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
-from kedro.io import AbstractDataset, DatasetError
-
 from author_id.corpus.pairs import Pairs, is_sequence
+from author_id.datasets.bases import InputDataset
 from author_id.datasets.results import SavedModelDataset
 from author_id.errors import UserError
 from author_id.io.layouts.pairs import (
@@ -18,10 +17,9 @@ from author_id.io.layouts.pairs import (
 from author_id.io.options import InputOptions
 from author_id.io.sources import locate_source
 from author_id.persistence.archive import load_verifier, save_verifier
-from author_id.utils.redaction import redact_location
 
 
-class _PairsInput(AbstractDataset[None, Pairs]):
+class _PairsInput(InputDataset[Pairs]):
     """Base class of read-only inputs; `paths` maps each parameter to locations or None."""
 
     def __init__(
@@ -31,45 +29,40 @@ class _PairsInput(AbstractDataset[None, Pairs]):
         metadata: dict[str, Any] | None = None,
     ) -> None:
         # `--params` parses a directory name such as 2024 as a number.
-        self._paths = {
+        locations = {
             name: [*map(str, value if name == "known" and is_sequence(value) else [value])]
             for name, value in paths.items()
             if value is not None
         }
         self._options = InputOptions.from_parameters(options)
-        self.metadata = metadata
+        super().__init__(locations, metadata)
 
     def sources(self) -> list[str]:
-        """Return the paths of the files and directories that `load` reads."""
-        paths = [*chain(*self._paths.values())]
+        paths = [*chain(*self._locations.values())]
         for path in paths:
             locate_source(path)
-        for path in chain(self._paths.get("pairs", []), self._paths.get("reference", [])):
+        for path in chain(self._locations.get("pairs", []), self._locations.get("reference", [])):
             paths += list_referenced_paths(path, self._options)
         return paths
-
-    def save(self, data: None) -> None:
-        raise DatasetError("Raw inputs are read-only.")
-
-    def _describe(self) -> dict[str, Any]:
-        return {name: [*map(redact_location, paths)] for name, paths in self._paths.items()}
 
 
 class ReferenceInput(_PairsInput):
     """The corpus or the pairs at `paths["reference"]`."""
 
     def load(self) -> Pairs:
-        if "reference" not in self._paths:
+        if "reference" not in self._locations:
             raise UserError(f"{MISSING_REFERENCE}; set it with --params reference=PATH.")
-        return read_reference(self._paths["reference"][0], self._options)
+        return read_reference(self._locations["reference"][0], self._options)
 
 
 class CaseInput(_PairsInput):
     """The pairs at `paths["pairs"]`, or those of `paths["known"]` and `paths["questioned"]`."""
 
     def load(self) -> Pairs:
-        questioned, pairs = (self._paths.get(name, [None])[0] for name in ("questioned", "pairs"))
-        return read_case(self._paths.get("known"), questioned, pairs, self._options)
+        questioned, pairs = (
+            self._locations.get(name, [None])[0] for name in ("questioned", "pairs")
+        )
+        return read_case(self._locations.get("known"), questioned, pairs, self._options)
 
 
 class SavedVerifierDataset(SavedModelDataset):

@@ -1,63 +1,25 @@
-"""Read-only datasets for the glossary and the stop words."""
+"""Read-only datasets for the glossary and the stop words, at a local path or fsspec URL."""
 
-from typing import Any, NoReturn
+from typing import Any
 
-from kedro.io import AbstractDataset, DatasetError
-
+from author_id.datasets.bases import InputDataset
 from author_id.text.word_lists import read_glossary, read_stop_words
-from author_id.utils.redaction import redact_location
 
 
-class _WordListDataset[Words](AbstractDataset[Words, Words]):
+class _WordListDataset[Words](InputDataset[Words]):
     def __init__(self, filepath: str, metadata: dict[str, Any] | None = None) -> None:
-        self._filepath = str(filepath)
-        self.metadata = metadata
-
-    def sources(self) -> list[str]:
-        return [self._filepath]
-
-    def save(self, data: Words) -> NoReturn:
-        raise DatasetError(
-            f"{redact_location(self._filepath)} is read-only; edit the file directly."
-        )
-
-    def _describe(self) -> dict[str, Any]:
-        return {"filepath": redact_location(self._filepath)}
+        super().__init__({"filepath": str(filepath)}, metadata)
 
 
 class GlossaryDataset(_WordListDataset[dict[str, str]]):
-    """Loads a file of `phrase = translation` lines as a dictionary.
-
-    Args:
-        filepath: The local path or fsspec URL of the file.
-        metadata: Arbitrary metadata, which Kedro ignores.
-
-    Attributes:
-        metadata: The `metadata` argument.
-
-    Example:
-        >>> GlossaryDataset(filepath="glossary.txt").load()
-        {'oui': 'yes'}
-    """
+    """Loads the `phrase = translation` lines of `filepath` as a dictionary."""
 
     def load(self) -> dict[str, str]:
-        return read_glossary(self._filepath)
+        return read_glossary(*self.sources())
 
 
 class StopWordsDataset(_WordListDataset[list[str]]):
-    """Loads a file of whitespace-separated stop words as a list.
-
-    Args:
-        filepath: The local path or fsspec URL of the file.
-        metadata: Arbitrary metadata, which Kedro ignores.
-
-    Attributes:
-        metadata: The `metadata` argument.
-
-    Example:
-        >>> StopWordsDataset(filepath="stop_words.txt").load()
-        ['a', 'the']
-    """
+    """Loads the whitespace-separated stop words of `filepath` as a list."""
 
     def load(self) -> list[str]:
-        return read_stop_words(self._filepath)
+        return read_stop_words(*self.sources())

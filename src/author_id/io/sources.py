@@ -56,7 +56,7 @@ def locate_source(path: Location | File, where_to_get: str | None = None) -> Sou
         return unwrap_source(path)
     record_input(path)
     try:
-        return unwrap_source(_resolve_source(os.fspath(path)))
+        return unwrap_source(resolve_source(os.fspath(path)))
     except MissingInputError as error:
         if where_to_get:
             raise MissingInputError(f"{str(error).partition('; ')[0]}; {where_to_get}") from None
@@ -87,12 +87,13 @@ def locate_sibling(location: str | None, path: str) -> Source | None:
     location = location.partition("?")[0] if is_remote(location) else resolve_location(location)
     # A web server may not list its directories.
     with suppress(UserError):
-        source = _resolve_source(posixpath.join(posixpath.dirname(location), path))
+        source = resolve_source(posixpath.join(posixpath.dirname(location), path))
         return replace(source, name=path) if isinstance(source, File) else source
     return None
 
 
-def _resolve_source(path: str) -> Source:
+def resolve_source(path: str) -> Source:
+    """Return the file or directory at `path`, with no archive unwrapped."""
     if path == STANDARD_INPUT:
         return File("-", "Standard input", -1, lambda: nullcontext(sys.stdin.buffer))
     if not path.strip():

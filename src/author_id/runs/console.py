@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import pandas as pd
 from fsspec.implementations.local import LocalFileSystem
@@ -23,15 +23,10 @@ from rich.table import Table
 from author_id.report.answers import format_test_texts
 from author_id.runs.kedro_internals import locate_dataset
 from author_id.runs.pipeline_specs import RESULT_TITLES
-from author_id.utils.escaping import escape_control_characters
+from author_id.utils.messages import print_line
 from author_id.utils.progress import use_display
-from author_id.utils.redaction import redact_text
 
 _MIN_LOG_INTERVAL_SECONDS, _MAX_LOG_INTERVAL_SECONDS = 15.0, 120.0
-
-
-def print_line(text: str, stream: TextIO | None = None) -> None:
-    print(escape_control_characters(redact_text(text)), file=stream, flush=True)
 
 
 @contextmanager
@@ -70,7 +65,7 @@ def _log_progress(display: Progress, stop_event: threading.Event) -> None:
         ]
         if task_summaries:
             elapsed = timedelta(seconds=round(time.monotonic() - start_time))
-            print_line(f"[{elapsed}] {', '.join(task_summaries)}", sys.stderr)
+            print_line(f"[{elapsed}] {', '.join(task_summaries)}", is_note=True)
 
 
 def print_notes(notes_by_dataset: dict[str, list[str]], printed: set[tuple[str, bool]]) -> None:

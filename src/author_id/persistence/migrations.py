@@ -65,9 +65,11 @@ _FORMAT_2_DEFAULTS: dict[str, dict[str, Any]] = {
     "boilerplate_stripper": {"recurring_hashes_": None},
     "ensemble": {"offset_names_": []},
     "domain_check": {"folds_case_": False},
+    "general_impostors": {"smoothing": 0.0},
     "name_masker": {"masked_fraction_": 1.0},
+    "normalised_cosine": {"smoothing": 0.0},
     "normaliser": {"adds_surface_": False},
-    "ratio_calibrator": {"subjects_": None, "are_drawn_": False},
+    "ratio_calibrator": {"subjects_": None},
 }
 
 # The entry at index N converts format N + 1 to the next one.

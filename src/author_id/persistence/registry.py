@@ -55,6 +55,7 @@ _RELATIVE_PATHS = {
     "normaliser": "text.normalising.Normaliser",
     "open_set": "attribution.threshold_open_set.ThresholdOpenSet",
     "open_set_detector": "attribution.open_set.OpenSet",
+    "outline": "verification.masking.Outline",
     "passage_cutter": "corpus.passages.PassageCutter",
     "punctuation": "text.outlines.Punctuation",
     "ratio_calibrator": "verification.calibration.Calibrator",

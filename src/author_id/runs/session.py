@@ -40,7 +40,9 @@ class Session(CachedConfigSession):
     """A Kedro session that validates the plan and wraps the runner in a `RecordingRunner`."""
 
     def run(self, pipeline_name: str | None = None, **options: Any) -> dict[str, Any]:  # type: ignore[override]
-        names = [pipeline_name] if pipeline_name else options.get("pipeline_names") or ["ensemble"]
+        requested = [pipeline_name] if pipeline_name else options.get("pipeline_names")
+        # Without a name, Kedro would request every standalone pipeline from the registry.
+        names, options["pipeline_names"] = requested or ["ensemble"], requested or ["__default__"]
         stages = set(names) - STANDALONE_NAMES
         parameters = self.config_loader["parameters"]
         store = RunStore(parameters["data_dir"], self.store["project_path"])
@@ -73,7 +75,7 @@ class Session(CachedConfigSession):
         share_heap_between_threads()
         with display_progress():
             try:
-                return super().run(**options | {"pipeline_names": names})
+                return super().run(**options)
             except ValueError as error:
                 *_, (frame, _) = traceback.walk_tb(error.__traceback__)
                 if frame.f_globals["__name__"] not in _SELECTION_MODULES:

@@ -206,7 +206,7 @@ class Planner:
             if self._reads_external_objects(node, external_versions):
                 key, can_reuse = compute_digest(key, run_id), False
             stored_record = self._store.read_node_record(key) if key in stored_keys else None
-            # The continued run's record comes first, since its other outputs depend on it.
+            # The continued run's record comes first, since its later nodes read those versions.
             for node_record in filter(None, (previous_record, stored_record) if can_reuse else ()):
                 if node_record.key == key and self._is_record_valid(node, node_record):
                     plan.reuse_node(node, node_record)
@@ -228,14 +228,13 @@ class Planner:
 
     def _list_lost_outputs(self, node: Node, node_record: NodeRecord) -> list[str]:
         """Return the outputs that have no file, or one with another stamp than recorded."""
-        return [
-            name
-            for name, dataset in (
-                (strip_transcoding(each), self._catalog[each]) for each in node.outputs
-            )
-            if (recorded := node_record.wrote[name]).stamp is None
-            or recorded.stamp != describe_version(self._store, dataset, recorded.version).stamp
-        ]
+        lost_names = []
+        for name in node.outputs:
+            recorded = node_record.wrote[strip_transcoding(name)]
+            current = describe_version(self._store, self._catalog[name], recorded.version)
+            if current.stamp is None or current.stamp != recorded.stamp:
+                lost_names.append(strip_transcoding(name))
+        return lost_names
 
     def _continue_node(
         self,

@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from author_id.errors import UserError
 from author_id.exploration import clustering, trees, ward
 from author_id.graph.executor import Executor
-from author_id.pipelines.explore import build_steps
+from author_id.pipelines.explore.pipeline import build_steps
 from tests.support import generate_corpus
 
 

@@ -13,7 +13,8 @@ from author_id.datasets.corpus import TrainingInput
 from author_id.errors import UserError
 from author_id.io.options import InputOptions
 from author_id.io.reading import has_test_input, read_documents
-from author_id.pipelines.ingest import create_pipeline
+from author_id.pipeline_registry import convert_steps
+from author_id.pipelines.ingest.pipeline import build_steps
 from author_id.utils.diagnostics import get_notes
 from tests.io.documents import write_files
 
@@ -47,7 +48,7 @@ def run_ingest(env=None, **overrides):
     catalog["params:input"] = MemoryDataset(parameters["input"] or {})
     catalog["params:training.profile"] = MemoryDataset(None)
     catalog["params:training.closed_set"] = MemoryDataset(False)
-    pipeline = create_pipeline(has_test_input(parameters["train"], parameters["test"]))
+    pipeline = convert_steps(build_steps(has_test_input(parameters["train"], parameters["test"])))
     outputs = {}
     for name in pipeline.all_outputs():
         catalog[name] = outputs[name] = RetainedDataset()

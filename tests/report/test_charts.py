@@ -63,6 +63,6 @@ def test_label_points_omits_a_name_that_would_cover_points():
 
 
 def test_importing_the_pages_does_not_import_matplotlib():
-    modules = "author_id.cli, author_id.evidence.output_files, author_id.pipelines.report"
+    modules = "author_id.cli, author_id.evidence.output_files, author_id.pipelines.report.pipeline"
     code = f"import sys, {modules}; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -7,37 +7,39 @@ from kedro.pipeline import Pipeline
 
 from author_id import pipeline_registry, settings
 from author_id.configuration import Configuration
-from author_id.pipelines import report
+from author_id.graph.executor import Executor
+from author_id.pipelines.report import pipeline as report
 from tests.runs.project import Project
 
-_create_report_pipeline = report.create_pipeline
+_build_report_steps = report.build_steps
 _resolved_sections = {}
 
 
-def create_empty_pipeline():
-    return Pipeline([])
+def build_no_steps():
+    return []
 
 
 @pytest.fixture(autouse=True)
 def omit_report(monkeypatch):
     """Leave out the report stage, which takes longer than the rest of a small run."""
-    monkeypatch.setattr(report, "create_pipeline", create_empty_pipeline)
+    monkeypatch.setattr(report, "build_steps", build_no_steps)
 
 
 @pytest.fixture
 def with_report(monkeypatch):
-    monkeypatch.setattr(report, "create_pipeline", _create_report_pipeline)
+    monkeypatch.setattr(report, "build_steps", _build_report_steps)
 
 
 @pytest.fixture
 def with_metrics(monkeypatch):
     """Restore the nodes of the report stage that compute scores."""
 
-    def create_pipeline(plan, with_test):
-        pipeline = _create_report_pipeline(plan, with_test)
-        return pipeline.to_outputs("leaderboard", "training_predictions")
+    def build_steps(plan, with_test):
+        steps = _build_report_steps(plan, with_test)
+        inputs = pipeline_registry.convert_steps(steps).inputs()
+        return Executor(steps, inputs, ["leaderboard", "training_predictions"]).steps
 
-    monkeypatch.setattr(report, "create_pipeline", create_pipeline)
+    monkeypatch.setattr(report, "build_steps", build_steps)
 
 
 @pytest.fixture(scope="session")
@@ -71,7 +73,7 @@ def project(project_directory, monkeypatch):
 @pytest.fixture(scope="session")
 def first_data_dir(project_directory, tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setattr(report, "create_pipeline", create_empty_pipeline)
+        monkeypatch.setattr(report, "build_steps", build_no_steps)
         Project(project_directory).run(data_dir=(data_dir := tmp_path_factory.mktemp("first_run")))
     return data_dir
 

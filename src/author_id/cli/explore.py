@@ -68,7 +68,7 @@ def explore(
     from author_id.graph.executor import Executor
     from author_id.io.options import InputOptions
     from author_id.io.output.writing import write_directory
-    from author_id.pipelines.explore import build_steps
+    from author_id.pipelines.explore.pipeline import build_steps
     from author_id.report.exploration_files import OMISSION_NOTE
     from author_id.utils.diagnostics import get_notes
 

@@ -16,7 +16,7 @@ def phrases(path: str, env: str | None, **settings: Any) -> None:
     from author_id.configuration import Configuration
     from author_id.io.options import InputOptions
     from author_id.io.reading import read_documents
-    from author_id.pipelines.phrases import list_foreign_phrases
+    from author_id.text.foreign import list_foreign_phrases
 
     configuration = Configuration(env=env, runtime_params=options.merge_options(**settings))
     input_options = InputOptions.from_parameters(configuration["parameters"]["input"])

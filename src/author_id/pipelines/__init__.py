@@ -1,1 +1,1 @@
-"""The Kedro pipelines. In each, `pipeline.py` connects the nodes and `nodes.py` computes."""
+"""The Kedro pipelines. In each, `pipeline.py` lists the steps, which become its nodes."""

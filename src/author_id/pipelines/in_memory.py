@@ -1,6 +1,7 @@
 """Run the training stages without a Kedro session, as `Attributor.fit` does."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 import pandas as pd
@@ -11,10 +12,9 @@ from author_id.attribution.training import format_skip_note
 from author_id.graph.dataset_names import collect_specs
 from author_id.graph.executor import Executor
 from author_id.graph.plan import Plan
-from author_id.pipelines import clean, featurize, stack, tokenize, train
 from author_id.utils.diagnostics import get_notes
 
-_STAGES = (clean.pipeline, tokenize.pipeline, featurize.pipeline, train.pipeline, stack.pipeline)
+_STAGES = ("clean", "tokenize", "featurize", "train", "stack")
 
 
 def fit_pipeline(
@@ -34,7 +34,8 @@ def fit_pipeline(
     # Steps run in the order of the outputs that need them, so the memory check is the first.
     outputs = ["memory_estimate", "saved_model", "passages_train", "targets"]
     outputs += score_datasets.values()
-    steps = [step for stage in _STAGES for step in stage.build_steps(plan, with_test=False)]
+    stages = (import_module(f"author_id.pipelines.{name}.pipeline") for name in _STAGES)
+    steps = [step for stage in stages for step in stage.build_steps(plan, with_test=False)]
     executor = Executor(steps, inputs, outputs)
     results = executor.run(inputs, progress_description="Training")
 

@@ -16,6 +16,7 @@ from author_id.text import french
 from author_id.text.language import is_english
 from author_id.text.normalising import normalise_unicode
 from author_id.text.translation import Glossary
+from author_id.text.views import get_texts
 from author_id.text.word_lists import normalise_phrase
 from author_id.utils.diagnostics import add_notes, get_notes
 
@@ -107,6 +108,10 @@ def find_foreign_phrases(
         else "The corpus is not English, so the glossary does not apply and no phrases are listed."
     )
     return add_notes(table.astype({"phrase": "str", "count": int, "context": "str"}), note)
+
+
+def list_foreign_phrases(documents: pd.DataFrame, glossary: dict[str, str]) -> str:
+    return format_glossary_lines(find_foreign_phrases(get_texts(documents, "text"), glossary))
 
 
 def format_glossary_lines(phrases: pd.DataFrame) -> str:

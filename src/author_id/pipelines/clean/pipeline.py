@@ -1,10 +1,7 @@
-from kedro.pipeline import Pipeline
-
 from author_id.corpus.targets import make_targets
 from author_id.graph.plan import Plan
 from author_id.graph.step import Step
 from author_id.graph.transformers import build_apply_step, build_fit_step
-from author_id.pipelines.wiring import convert_steps
 
 
 def build_cleaner_steps(plan: Plan) -> list[Step]:
@@ -19,7 +16,3 @@ def build_steps(plan: Plan, with_test: bool) -> list[Step]:
         Step(make_targets, ["documents_train", "passages_train", "params:training"], "targets"),
         *(build_apply_step(plan, name) for name in plan.cleaners if with_test),
     ]
-
-
-def create_pipeline(plan: Plan, with_test: bool) -> Pipeline:
-    return convert_steps(build_steps(plan, with_test))

@@ -1,8 +1,5 @@
-from kedro.pipeline import Pipeline
-
 from author_id.exploration import clustering, contrast, distances, projection, texts, trees, ward
 from author_id.graph.step import Step, add_namespace
-from author_id.pipelines.wiring import convert_steps
 from author_id.report.exploration_files import render_files, summarise_clusters
 
 
@@ -46,7 +43,3 @@ def build_steps() -> list[Step]:
         ),
     ]
     return add_namespace(steps, "explore", shared=["raw_corpus"])
-
-
-def create_pipeline() -> Pipeline:
-    return convert_steps(build_steps())

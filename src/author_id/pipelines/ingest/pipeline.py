@@ -1,12 +1,9 @@
-from kedro.pipeline import Pipeline
-
 from author_id.corpus.validation import validate_training_documents
 from author_id.graph.step import Step
 from author_id.pipelines.ingest.nodes import collect_ground_truth, describe_layout, drop_test_labels
-from author_id.pipelines.wiring import convert_steps
 
 
-def create_pipeline(with_test: bool) -> Pipeline:
+def build_steps(with_test: bool) -> list[Step]:
     inputs = ["raw_train", "params:training.profile", "params:training.closed_set"]
     steps = [Step(validate_training_documents, inputs, "documents_train")]
     layout_inputs = ["documents_train"]
@@ -15,4 +12,4 @@ def create_pipeline(with_test: bool) -> Pipeline:
         steps.append(Step(collect_ground_truth, inputs, "answers"))
         steps.append(Step(drop_test_labels, ["raw_test"], "documents_test"))
         layout_inputs += ["documents_test", "raw_sample_submission"]
-    return convert_steps([*steps, Step(describe_layout, layout_inputs, "layout")])
+    return [*steps, Step(describe_layout, layout_inputs, "layout")]

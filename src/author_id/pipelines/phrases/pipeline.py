@@ -1,8 +1,7 @@
-from kedro.pipeline import Node, Pipeline
+from author_id.graph.step import Step
+from author_id.text.foreign import list_foreign_phrases
 
-from author_id.pipelines.phrases.nodes import list_foreign_phrases
 
-
-def create_pipeline() -> Pipeline:
+def build_steps() -> list[Step]:
     inputs = ["raw_train", "glossary"]
-    return Pipeline([Node(list_foreign_phrases, inputs, "foreign_phrases", name="list_phrases")])
+    return [Step(list_foreign_phrases, inputs, "foreign_phrases", "list_phrases")]

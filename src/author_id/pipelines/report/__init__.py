@@ -1,5 +1,1 @@
 """Compute the metrics and render the report."""
-
-from author_id.pipelines.report.pipeline import create_pipeline
-
-__all__ = ["create_pipeline"]

@@ -1,19 +1,16 @@
 from functools import partial, update_wrapper
 
-from kedro.pipeline import Pipeline
-
 from author_id.attribution.steps import get_score_datasets
 from author_id.graph.plan import Plan
 from author_id.graph.step import Step
 from author_id.pipelines.report import nodes
-from author_id.pipelines.wiring import convert_steps
 from author_id.report import error_analysis, model_comparison, page
 
 _CORPUS_TABLES = "profile", "labels", "telling_terms", "style_map", "projection"
 _ERROR_TABLES = "confusion", "calibration", "accuracy_by_length", "mistakes"
 
 
-def create_pipeline(plan: Plan, with_test: bool) -> Pipeline:
+def build_steps(plan: Plan, with_test: bool) -> list[Step]:
     scores_cv = {"targets": "targets", **get_score_datasets(plan, "cv")}
     metric_inputs = ["ensemble.figures_cv", "params:plan.unavailable_models"]
     metric_inputs += ["ensemble.figures_test"] if with_test else []
@@ -49,7 +46,7 @@ def create_pipeline(plan: Plan, with_test: bool) -> Pipeline:
     ]
     page_inputs = {name.removeprefix("report."): name for name in datasets}
     page_inputs["preset"] = "params:preset"
-    return convert_steps([*steps, Step(page.render_page, page_inputs, "report_page")])
+    return [*steps, Step(page.render_page, page_inputs, "report_page")]
 
 
 def _build_search_step(name: str) -> Step:

@@ -1,12 +1,9 @@
-from kedro.pipeline import Pipeline
-
 from author_id.attribution.memory import check_training_memory
 from author_id.attribution.model import assemble_pipeline
 from author_id.attribution.steps import build_ensemble_steps, fit_ensemble, get_score_datasets
 from author_id.graph.dataset_names import get_fitted_dataset
 from author_id.graph.plan import Plan
 from author_id.graph.step import Step
-from author_id.pipelines.wiring import convert_steps
 
 
 def build_steps(plan: Plan, with_test: bool) -> list[Step]:
@@ -42,7 +39,3 @@ def build_steps(plan: Plan, with_test: bool) -> list[Step]:
         ),
         *(build_ensemble_steps(plan) if with_test else []),
     ]
-
-
-def create_pipeline(plan: Plan, with_test: bool) -> Pipeline:
-    return convert_steps(build_steps(plan, with_test))

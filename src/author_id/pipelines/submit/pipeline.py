@@ -1,17 +1,10 @@
-from kedro.pipeline import Node, Pipeline
-
-from author_id.graph.plan import Plan
+from author_id.graph.step import Step
 from author_id.pipelines.submit.nodes import format_submission
 
 
-def create_pipeline(plan: Plan, with_test: bool) -> Pipeline:
+def build_steps(with_test: bool) -> list[Step]:
     splits = {"out_of_fold": "cv", "submission": "test"} if with_test else {"out_of_fold": "cv"}
-    return Pipeline(
-        Node(
-            func=format_submission,
-            inputs=[f"ensemble.verdicts_{split}", "layout"],
-            outputs=output,
-            name=f"format_{output}",
-        )
-        for output, split in splits.items()
-    )
+    return [
+        Step(format_submission, [f"ensemble.verdicts_{split}", "layout"], name, f"format_{name}")
+        for name, split in splits.items()
+    ]

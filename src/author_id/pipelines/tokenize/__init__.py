@@ -1,5 +1,1 @@
 """Tokenize passages into views."""
-
-from author_id.pipelines.tokenize.pipeline import build_steps, create_pipeline
-
-__all__ = ["build_steps", "create_pipeline"]

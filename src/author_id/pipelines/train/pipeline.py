@@ -1,11 +1,8 @@
-from kedro.pipeline import Pipeline
-
 from author_id.attribution.steps import build_score_step
 from author_id.attribution.training import compute_nested_scores, fit_member
 from author_id.graph.dataset_names import TRAIN, get_input_datasets
 from author_id.graph.plan import Plan
 from author_id.graph.step import Step
-from author_id.pipelines.wiring import convert_steps
 
 
 def build_steps(plan: Plan, with_test: bool) -> list[Step]:
@@ -31,7 +28,3 @@ def build_steps(plan: Plan, with_test: bool) -> list[Step]:
                 )
             )
     return steps + [build_score_step(plan, name) for name in plan.models if with_test]
-
-
-def create_pipeline(plan: Plan, with_test: bool) -> Pipeline:
-    return convert_steps(build_steps(plan, with_test))

@@ -1,8 +1,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from kedro.pipeline import Pipeline
-
 from author_id.corpus.pairs import Pairs
 from author_id.graph.dataset_names import (
     TEST,
@@ -14,9 +12,10 @@ from author_id.graph.dataset_names import (
 from author_id.graph.executor import Executor
 from author_id.graph.plan import Plan, make_plan
 from author_id.graph.step import Step, add_namespace, rename_datasets
-from author_id.pipelines import clean, featurize, tokenize
+from author_id.pipelines.clean import pipeline as clean
+from author_id.pipelines.featurize import pipeline as featurize
+from author_id.pipelines.tokenize import pipeline as tokenize
 from author_id.pipelines.verify.nodes import verify_pairs
-from author_id.pipelines.wiring import convert_steps
 from author_id.verification.model import FittedVerifier
 from author_id.verification.reference import get_reference_texts, prepare_reference
 from author_id.verification.settings import make_settings
@@ -32,7 +31,7 @@ from author_id.verification.trials import build_cohort, build_trials
 _REFERENCE, _VERIFIER, _SECTION = "raw_reference", "saved_verifier", "params:verification"
 
 
-def build_steps(plan: Plan) -> list[Step]:
+def _build_fit_steps(plan: Plan) -> list[Step]:
     """Return the steps from `raw_reference` to `saved_verifier`, without their namespace.
 
     Cleaners are fitted on the reference documents. Views and features are fitted on the cohort
@@ -70,17 +69,17 @@ def build_steps(plan: Plan) -> list[Step]:
     ]
 
 
-def create_pipeline(parameters: Mapping[str, Any]) -> Pipeline:
+def build_steps(parameters: Mapping[str, Any]) -> list[Step]:
     """Without a case in the parameters, the pipeline ends with the saved verifier."""
     section = parameters["verification"]
     # Every run creates this pipeline; only one with a reference needs its classes checked.
     plan = make_plan(section) if parameters["reference"] is None else make_settings(section).plan
     shared = [_REFERENCE, _VERIFIER, _SECTION, *plan.resources]
-    steps = add_namespace(build_steps(plan), "verification", shared)
+    steps = add_namespace(_build_fit_steps(plan), "verification", shared)
     if any(parameters[name] is not None for name in ("known", "questioned", "pairs")):
         outputs = ["verification_results", "verification_report"]
         steps.append(Step(verify_pairs, [_VERIFIER, "raw_case"], outputs))
-    return convert_steps(steps)
+    return steps
 
 
 def fit_verifier(
@@ -90,7 +89,7 @@ def fit_verifier(
     plan = make_settings(section).plan
     resources = {name: load_resource(name) for name in plan.resources}
     inputs = {**resources, **collect_specs(plan), _SECTION: section, _REFERENCE: reference}
-    executor = Executor(build_steps(plan), inputs, [_VERIFIER])
+    executor = Executor(_build_fit_steps(plan), inputs, [_VERIFIER])
     return executor.run(inputs, progress_description="Calibrating")[_VERIFIER]
 
 

@@ -1,5 +1,6 @@
 """Multinomial naive Bayes that returns log-likelihoods instead of saturated probabilities."""
 
+from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
@@ -48,8 +49,8 @@ class NaiveBayes(Member):
         self.min_df = min_df
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        self._fit_counts(convert_to_csr(X), y, np.zeros(len(y), np.int64))
-        return self
+        X = _convert_counts(X)
+        return self._fit_rows(X, y, np.arange(len(y)), _count_rows_by_column(X))
 
     def validate_state(self) -> None:
         check_indices(self.cell_labels_, np.uint16, (None,), self.n_labels_)
@@ -71,44 +72,34 @@ class NaiveBayes(Member):
     def fit_cross_scores(
         self, X: Any, y: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None
     ) -> np.ndarray:
-        X, fold_indices = convert_to_csr(X), np.unique(folds, return_inverse=True)[1]
-        fold_statistics = self._fit_counts(X, y, fold_indices)
-        n_folds = fold_statistics[0].shape[1]
+        X = _convert_counts(X)
+        frequencies = {fold: _count_rows_by_column(X[folds == fold]) for fold in np.unique(folds)}
+        total_frequency = sum(frequencies.values())
+        self._fit_rows(X, y, np.arange(len(y)), total_frequency)
         scores = allocate_scores(len(y), self.n_labels_, self.channel_count)
 
         def score_fold(fold: int) -> None:
-            counts = self._sum_fold_counts(np.arange(n_folds) != fold, *fold_statistics)
-            rows = np.flatnonzero(fold_indices == fold)
-            self._write_channels(X, rows, self._compute_weights(counts), scores)
+            train_rows, rows = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            model = copy(self)._fit_rows(X, y, train_rows, total_frequency - frequencies[fold])
+            model._write_channels(X, rows, model._weights, scores)
 
-        map_folds(score_fold, fold_indices, self.n_labels_)
+        map_folds(score_fold, folds, self.n_labels_)
         return scores
 
-    def _fit_counts(
-        self, X: sparse.csr_array, y: np.ndarray, folds: np.ndarray
-    ) -> list[np.ndarray]:
-        """Fit, and return the per-fold cell counts and per-fold document frequencies."""
-        if X.data.min(initial=0) < 0:
-            raise UserError(
-                f"NaiveBayes got the value {X.data.min():g}; set `input` to a feature set with no "
-                "negative values."
-            )
+    def _fit_rows(
+        self, X: sparse.csr_array, y: np.ndarray, rows: np.ndarray, document_frequency: Any
+    ) -> Self:
+        """Fit on `rows`, in which each column occurs `document_frequency` times."""
         self._clear_caches()
-        self.n_labels_, rows_by_label = int(y.max()) + 1, np.argsort(y, kind="stable")
-        self.cell_offsets_, self.cell_labels_, *fold_statistics = _count_cells(
-            X.indptr, X.indices, X.data, X.shape[1], rows_by_label, y.astype(np.int64), folds
-        )
-        self.counts_ = self._sum_fold_counts(np.ones(folds.max() + 1, bool), *fold_statistics)
-        return fold_statistics
-
-    def _sum_fold_counts(
-        self, fold_mask: np.ndarray, counts: np.ndarray, document_frequency: np.ndarray
-    ) -> np.ndarray:
-        # Summed instead of subtracted from the total, so that a zero count is exactly 0.
-        total, total_frequency = (
-            np.einsum("cf,f->c", values, fold_mask) for values in (counts, document_frequency)
-        )
-        return total * np.repeat(total_frequency >= self.min_df, np.diff(self.cell_offsets_))
+        self.n_labels_ = int(y.max()) + 1
+        # With wider indices, the product would copy those of `X`.
+        entries = np.ones(len(rows), np.float32), np.array([y[rows], rows], np.int32)
+        cells = (sparse.csr_array(entries, (self.n_labels_, len(y))) @ X).tocsc()
+        self.cell_offsets_ = cells.indptr.astype(np.uint32)
+        self.cell_labels_ = cells.indices.astype(np.uint16)
+        is_frequent = document_frequency >= self.min_df
+        self.counts_ = cells.data * np.repeat(is_frequent, np.diff(cells.indptr))
+        return self
 
     @property
     def _is_dense(self) -> bool:
@@ -117,11 +108,8 @@ class NaiveBayes(Member):
 
     @cached_property
     def _weights(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._compute_weights(self.counts_)
-
-    def _compute_weights(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each cell's log ratio and vote, and each label's zero-count log-probability."""
-        weights = np.empty((len(counts), 2), np.float32)
+        counts, weights = self.counts_, np.empty((len(self.counts_), 2), np.float32)
         weights[:, _LOG_RATIO] = np.log(1 + counts / np.float32(self.alpha))
         totals = np.bincount(self.cell_labels_, counts, self.n_labels_)
         cell_columns = np.repeat(
@@ -160,43 +148,19 @@ class NaiveBayes(Member):
             scores[batch] = convert_sums_to_channels(np.stack([total, votes], axis=1), length[:, 0])
 
 
-@jit_compile
-def _count_cells(
-    offsets: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    n_columns: int,
-    rows_by_label: np.ndarray,
-    y: np.ndarray,
-    folds: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Count each column's cells in a first pass, and fill them in a second."""
-    ends = np.zeros(n_columns + 1, np.uint32)
-    labels, counts = np.zeros(0, np.uint16), np.zeros((0, 0), np.float32)
-    document_frequency = np.zeros((n_columns, folds.max() + 1), np.int32)
-    for is_fill_pass in range(2):
-        last_label = np.zeros(n_columns, np.uint16)
-        for row in rows_by_label:
-            label, fold = y[row], folds[row]
-            for entry in range(offsets[row], offsets[row + 1]):
-                if is_fill_pass:
-                    prefetch_index = columns[min(entry + 2 * _PREFETCH_DISTANCE, len(columns) - 1)]
-                    prefetch(counts, ends[prefetch_index + 1] * counts.shape[1])
-                    prefetch(document_frequency, prefetch_index * counts.shape[1])
-                column = np.uint32(columns[entry])
-                ends[column + 1] += last_label[column] != label + 1
-                last_label[column] = label + 1
-                if is_fill_pass:
-                    labels[ends[column + 1] - 1] = label
-                    counts[ends[column + 1] - 1, fold] += values[entry]
-                    document_frequency[column, fold] += 1
-        if not is_fill_pass:
-            total = 0
-            for index in range(1, len(ends)):
-                ends[index], total = total, total + ends[index]
-            labels = np.zeros(total, np.uint16)
-            counts = np.zeros((total, folds.max() + 1), np.float32)
-    return ends, labels, counts, document_frequency
+def _count_rows_by_column(X: sparse.csr_array) -> np.ndarray:
+    # `count_nonzero` would first sort the indices in place.
+    return np.bincount(X.indices, minlength=X.shape[1])
+
+
+def _convert_counts(X: Any) -> sparse.csr_array:
+    X = convert_to_csr(X)
+    if X.data.min(initial=0) < 0:
+        raise UserError(
+            f"NaiveBayes got the value {X.data.min():g}; set `input` to a feature set with no "
+            "negative values."
+        )
+    return X
 
 
 @jit_compile

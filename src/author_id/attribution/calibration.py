@@ -60,7 +60,7 @@ class Calibration(Component):
 
     def compute_logits(self, scores: LazyScores) -> np.ndarray:
         """Return the logits of shape (passages, labels)."""
-        logits = _allocate_logits(scores, np.float64)
+        logits = np.empty(scores.shape[:2])
         for rows, batch in scores.iter_batches():
             logits[rows] = self.stacker_.decision_function(batch)
         return logits
@@ -95,7 +95,7 @@ def fit_folds(
     stacker = stacker or Stacker(apply_asinh=True)
     prepared_rows = stacker.prepare_rows(scores, get_label_indices(targets))
     has_many_labels = scores.shape[1] > MAX_DENSE_LABELS
-    logits = _allocate_logits(scores, np.float32 if has_many_labels else np.float64)
+    logits = np.empty(scores.shape[:2], np.float32 if has_many_labels else np.float64)
     correlations = np.empty(len(targets))
 
     def calibrate_fold(fold: int | None) -> None:
@@ -106,8 +106,7 @@ def fit_folds(
         calibration = Calibration().fit(
             scores.select_rows(rows), targets.iloc[rows], stacker, prepared_rows[rows]
         )
-        for batch_rows, batch in scores.select_rows(held_out).iter_batches():
-            logits[held_out[batch_rows]] = calibration.stacker_.decision_function(batch)
+        logits[held_out] = calibration.compute_logits(scores.select_rows(held_out))
         correlations[held_out] = calibration.correlation_
 
     tasks = [*([None] if final_calibration else []), *np.unique(folds)]
@@ -123,11 +122,6 @@ def get_stacking_folds(targets: pd.DataFrame) -> np.ndarray:
         return targets["fold"].to_numpy()
     _, y = np.unique(get_label_indices(targets), return_inverse=True)
     return split_groups(y, targets["group"].to_numpy(), _BLEND_FOLD_COUNT)
-
-
-def _allocate_logits(scores: LazyScores, dtype: type) -> np.ndarray:
-    # NumPy reduces over a few labels much faster in column-major order.
-    return np.empty(scores.shape[:2], dtype, "C" if scores.shape[1] > MAX_DENSE_LABELS else "F")
 
 
 def _select_correlation_rows(document_ids: pd.Series, label_count: int) -> np.ndarray:

@@ -8,7 +8,7 @@ bounds the influence of a single token.
 import numpy as np
 
 from author_id.utils.jit import jit_compile, prefetch
-from author_id.utils.simd import LANES, broadcast_value, load_lanes, store_lanes, sum_lanes
+from author_id.utils.simd import LANES, broadcast_value, load_lanes, store_lanes
 
 CHANNEL_COUNT = 3
 TOKEN, CONTEXT, _LOG_PRODUCT = range(3)
@@ -29,7 +29,9 @@ class LikelihoodTable:
     def __init__(self, factors: np.ndarray, entry_by_id: np.ndarray) -> None:
         logarithms = np.log(factors)
         self._entry_by_id = entry_by_id
-        self._values = _fill_table(factors, logarithms, np.exp(-_average_labels(logarithms)))
+        # `mean` is much slower than `einsum` along a short axis.
+        scales = np.exp(np.einsum("ekl->ek", logarithms) / -factors.shape[2])
+        self._values = _fill_table(factors, logarithms, scales)
 
     def sum_rows(self, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Return the `sums` for `convert_sums_to_channels` of the ragged array `ids`."""
@@ -60,21 +62,11 @@ def compute_likelihood_channels(probabilities: np.ndarray, offsets: np.ndarray) 
 
 
 @jit_compile
-def _average_labels(values: np.ndarray) -> np.ndarray:
-    n_labels, sums = values.shape[2], np.zeros(2 * len(values), np.float32)
-    for index in range(len(sums)):
-        for lane in range(0, n_labels, LANES):
-            sums[index] += sum_lanes(load_lanes(values, index * n_labels + lane, n_labels - lane))
-    sums /= np.float32(n_labels)
-    return sums
-
-
-@jit_compile
 def _fill_table(factors: np.ndarray, logarithms: np.ndarray, scales: np.ndarray) -> np.ndarray:
     """Return each entry's two factors times their `scales`, and the logarithm of their product."""
     table = np.empty((len(factors), 3, factors.shape[2]), np.float32)
     for entry in range(len(table)):
-        token_scale, context_scale = scales[2 * entry + TOKEN], scales[2 * entry + CONTEXT]
+        token_scale, context_scale = scales[entry, TOKEN], scales[entry, CONTEXT]
         for label in range(table.shape[2]):
             table[entry, TOKEN, label] = factors[entry, TOKEN, label] * token_scale
             table[entry, CONTEXT, label] = factors[entry, CONTEXT, label] * context_scale

@@ -114,7 +114,9 @@ class LanguageModel(Member):
             rows = np.flatnonzero(folds == fold)
             counts = self._count_subset(X, cells, links, folds != fold)
             validation_ngrams, weights = X[rows], self._smooth_counts(counts, links)
-            full_tables = self._build_full_tables(validation_ngrams, weights)
+            # These tables serve one fold, which must use most of their n-grams to pay for them.
+            is_large = len(validation_ngrams.ids) > 2 * len(X.table)
+            full_tables = self._build_full_tables(validation_ngrams, weights) if is_large else None
             tokens = validation_ngrams.ids, validation_ngrams.offsets
             self._write_channels(X.table, *tokens, weights, full_tables, scores, rows)
 

@@ -13,6 +13,7 @@ from author_id.utils.simd import LANES, broadcast_value, load_lanes, store_lanes
 CHANNEL_COUNT = 3
 TOKEN, CONTEXT, _LOG_PRODUCT = range(3)
 _PREFETCH_DISTANCE = 16
+_BATCH_VALUES = 1 << 16
 
 
 class LikelihoodTable:
@@ -27,11 +28,15 @@ class LikelihoodTable:
     """
 
     def __init__(self, factors: np.ndarray, entry_by_id: np.ndarray) -> None:
-        logarithms = np.log(factors)
         self._entry_by_id = entry_by_id
-        # `mean` is much slower than `einsum` along a short axis.
-        scales = np.exp(np.einsum("ekl->ek", logarithms) / -factors.shape[2])
-        self._values = _fill_table(factors, logarithms, scales)
+        self._values = np.empty((len(factors), 3, factors.shape[2]), np.float32)
+        # In batches, the temporary arrays stay in the CPU cache.
+        batch_size = -(-_BATCH_VALUES // factors.shape[2])
+        for start in range(0, len(factors), batch_size):
+            logarithms = np.log(batch := factors[start : start + batch_size])
+            # `mean` is much slower than `einsum` along a short axis.
+            scales = np.exp(np.einsum("ekl->ek", logarithms) / -factors.shape[2])
+            _fill_table(batch, logarithms, scales, self._values[start : start + batch_size])
 
     def sum_rows(self, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Return the `sums` for `convert_sums_to_channels` of the ragged array `ids`."""
@@ -62,9 +67,10 @@ def compute_likelihood_channels(probabilities: np.ndarray, offsets: np.ndarray) 
 
 
 @jit_compile
-def _fill_table(factors: np.ndarray, logarithms: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """Return each entry's two factors times their `scales`, and the logarithm of their product."""
-    table = np.empty((len(factors), 3, factors.shape[2]), np.float32)
+def _fill_table(
+    factors: np.ndarray, logarithms: np.ndarray, scales: np.ndarray, table: np.ndarray
+) -> None:
+    """Write each entry's two factors times their `scales`, and the logarithm of their product."""
     for entry in range(len(table)):
         token_scale, context_scale = scales[entry, TOKEN], scales[entry, CONTEXT]
         for label in range(table.shape[2]):
@@ -73,7 +79,6 @@ def _fill_table(factors: np.ndarray, logarithms: np.ndarray, scales: np.ndarray)
             table[entry, _LOG_PRODUCT, label] = (
                 logarithms[entry, TOKEN, label] + logarithms[entry, CONTEXT, label]
             )
-    return table
 
 
 @jit_compile

@@ -1,9 +1,9 @@
 """Convert method scores to likelihood ratios, using the trials at the lengths of the case."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -79,9 +79,11 @@ class RatioModel:
         same_count, different_count = map(trials.count_source_pairs, (True, False))
         author_pair_count = len(np.unique(np.sort(trials.authors[~same]) @ [1 << 32, 1]))
         self.bounds = -np.log10(same_count + 1), np.log10(author_pair_count + 1)
-        self.is_informative = False
+        self.is_informative, self.max_deviation = False, np.inf
         if not (same_count and different_count):
             return
+        deviation = np.percentile(np.abs(trials.deviations[same]), _DEVIATION_PERCENTILE)
+        self.max_deviation = _DEVIATION_MARGIN * float(deviation)
         self._fit_weights(same_count + different_count)
         if not self.weights.any():
             return
@@ -97,11 +99,6 @@ class RatioModel:
         x, y = subjects - subjects.mean(), fused[~same] - fused[~same].mean()
         correlation = max(x @ y, 0) / np.sqrt((x @ x) * (y @ y) + _EPSILON)
         self.subject_slope = _SUBJECT_GAIN * correlation * (x @ y) / (x @ x + _EPSILON)
-
-    @cached_property
-    def max_deviation(self) -> float:
-        deviations = np.abs(self.trials.deviations[self.trials.same])
-        return _DEVIATION_MARGIN * float(np.percentile(deviations, _DEVIATION_PERCENTILE))
 
     def fuse(self, scores: np.ndarray, subjects: np.ndarray | float) -> np.ndarray:
         """Return the unbounded log10 ratio of each row of `scores`, given its subject similarity.
@@ -178,32 +175,32 @@ class Calibrator(Component):
         check_array(self.source_pairs_, np.int64, (trial_count,), 0, MAX_SOURCE_PAIRS)
         check_array(self.supported_lengths_, np.float64, (2,), minimum=1)
 
-    def get_model(self, lengths: Collection[int], excluded_authors: Collection[int]) -> RatioModel:
+    def get_model(self, lengths: Iterable[int], excluded_authors: Iterable[int] = ()) -> RatioModel:
         """Return the model for (known, questioned) `lengths`, rounded to a quarter doubling."""
         clipped = map(min, lengths, self.supported_lengths_.tolist(), strict=True)
-        log_lengths = [round(4 * math.log2(max(length, 1))) / 4 for length in clipped]
-        key = (*log_lengths, *sorted(excluded_authors))
-        models = vars(self).setdefault("_models", {})
-        if (model := models.get(key)) is None:
-            if len(models) >= _MAX_CACHED_MODELS:
-                models.clear()
-            trials = _select_trials(self._trials, log_lengths, [*excluded_authors])
-            model = models[key] = RatioModel(trials)
-        return model
+        log_lengths = (round(4 * math.log2(max(length, 1))) / 4 for length in clipped)
+        return self._fit_model(frozenset(excluded_authors), *log_lengths)
 
     @cached_property
-    def _trials(self) -> Trials:
+    def _fit_model(self) -> Callable[..., RatioModel]:
         # Format 2 has no subject similarities; equal ones leave every ratio as it is.
         subjects = np.ones(len(self.scores_)) if self.subjects_ is None else self.subjects_
         measures = self.scores_, self.deviations_, subjects
-        return Trials(*measures, self.lengths_, self.authors_, self.source_pairs_)
+        trials = Trials(*measures, self.lengths_, self.authors_, self.source_pairs_)
+        trial_lengths = np.log2(trials.lengths.T, order="C")
+
+        @lru_cache(_MAX_CACHED_MODELS)
+        def fit_model(excluded_authors: frozenset[int], *log_lengths: float) -> RatioModel:
+            distances = np.maximum(*np.abs(trial_lengths - np.reshape(log_lengths, (2, 1))))
+            for author in excluded_authors:
+                distances[np.logical_or(*(author == trials.authors.T))] = np.inf
+            return RatioModel(_select_trials(trials, distances))
+
+        return fit_model
 
 
-def _select_trials(trials: Trials, log_lengths: list[float], excluded: list[int]) -> Trials:
-    """Return the trials near `log_lengths`, widening the range until both classes have enough."""
-    distances = np.maximum(*np.abs(np.log2(trials.lengths.T, order="C") - np.c_[log_lengths]))
-    for authors in trials.authors.T if excluded else ():
-        distances[np.isin(authors, excluded)] = np.inf
+def _select_trials(trials: Trials, distances: np.ndarray) -> Trials:
+    """Return the trials at small `distances`, widening the range until both classes have enough."""
     radius = _LENGTH_RADIUS
     for rows in map(np.flatnonzero, (trials.same, ~trials.same)):
         nearest = np.full(MAX_SOURCE_PAIRS + 1, np.inf)

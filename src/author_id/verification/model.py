@@ -119,20 +119,16 @@ class FittedVerifier(Component):
         self, texts: list[str], pairs: np.ndarray, background: np.ndarray
     ) -> list[np.ndarray]:
         """Return each pair's recognised known author or -1, then the arguments of `_decide`."""
-        known_rows, known_indices = np.unique(pairs[:, 0], return_inverse=True)
-        inputs, first_name = self._compute_inputs(texts), next(iter(self.settings.plan.models))
-        authors, method = np.full(len(known_rows), -1), self.fitted_[first_name]
-        if len(background) == len(self.cohort_authors_):
-            authors = method.find_authors(inputs[first_name], known_rows, background)
+        inputs, check = self._compute_inputs(texts), self.domain_check_
         scores = [self.fitted_[n].score_pairs(X, pairs, background) for n, X in inputs.items()]
-        check = self.domain_check_
+        authors = np.full(len(texts), -1)
+        if len(background) == len(self.cohort_authors_):
+            name, rows = next(iter(self.settings.plan.models)), np.unique(pairs[:, 0])
+            authors[rows] = self.fitted_[name].find_authors(inputs[name], rows, background)
         tokens = check.tokenize(texts)
-        return [
-            authors[known_indices],
-            np.column_stack(scores),
-            *check.compare_words(tokens, pairs),
-            check.score_pairs(check.transform_halves(tokens), pairs, background),
-        ]
+        deviations = check.score_pairs(check.transform_halves(tokens), pairs, background)
+        coverages, subjects = check.compare_words(tokens, pairs)
+        return [authors[pairs[:, 0]], np.column_stack(scores), coverages, subjects, deviations]
 
     def _decide(
         self, case: Case, scores: np.ndarray, coverage: float, subject: float, deviation: float
@@ -142,7 +138,7 @@ class FittedVerifier(Component):
         model = self.get_ratio_model(case)
         if not model.is_informative:
             return Result(case, "weak_reference")
-        if deviation > self.calibrator_.get_model([case.lengths[0]] * 2, ()).max_deviation:
+        if deviation > self.calibrator_.get_model([case.lengths[0]] * 2).max_deviation:
             return Result(case, "unlike_reference")
         score, (lowest, highest) = float(model.fuse(scores, subject)), model.bounds
         # Rounding hides floating-point differences between batch sizes.

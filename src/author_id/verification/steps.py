@@ -38,24 +38,17 @@ def fit_method(
     return method, scores
 
 
-def fit_domain_check(
-    cohort: pd.DataFrame, samples: pd.DataFrame, trials: pd.DataFrame
-) -> tuple[DomainCheck, np.ndarray, np.ndarray]:
-    """Return the fitted check, and the shared deviation and subject similarity of each trial."""
+def fit_calibration(
+    cohort: pd.DataFrame, samples: pd.DataFrame, trials: pd.DataFrame, **scores: np.ndarray
+) -> tuple[DomainCheck, Calibrator]:
+    """The calibrator stores the methods' `scores` in the order of their names."""
     authors = cohort["author"].to_numpy()
     check = DomainCheck().fit(cohort["text"].tolist(), authors)
     tokens = check.tokenize(samples["text"].tolist())
     deviations = score_trials(check, check.transform_halves(tokens), trials, authors)
     _, subjects = check.compare_words(tokens, trials[["known", "questioned"]].to_numpy())
-    return check, deviations, subjects
-
-
-def fit_calibrator(
-    trials: pd.DataFrame, deviations: np.ndarray, subjects: np.ndarray, **scores: np.ndarray
-) -> Calibrator:
-    """Store the methods' `scores` in the order of their names."""
-    columns = [scores[name] for name in sorted(scores)]
-    return Calibrator().fit(trials, np.column_stack(columns), deviations, subjects)
+    columns = np.column_stack([scores[name] for name in sorted(scores)])
+    return check, Calibrator().fit(trials, columns, deviations, subjects)
 
 
 def assemble_verifier(

@@ -24,39 +24,29 @@ class VectorSpace:
     """Square roots of smoothed relative frequencies, centred on the background, with unit length.
 
     Feature selection, centring and clipping use only the background `matrices`, one for each view.
-    Each text's frequencies gain `smoothing` times the background's. The square root is steepest at
-    zero, so the chance absences of a short text would otherwise dominate its vector.
     """
 
-    def __init__(
-        self,
-        matrices: list[sparse.csr_array],
-        weights: Sequence[float],
-        min_df: float,
-        smoothing: float,
-    ) -> None:
-        self.column_counts = [matrix.shape[1] for matrix in matrices]
+    def __init__(self, matrices: list[sparse.csr_array], method: VectorMethod) -> None:
+        weights = method.weights or [1] * len(matrices)
         self.scales = np.sqrt(np.divide(weights, sum(weights)), dtype=np.float32)
-        self.columns = []
+        self.column_counts, self.columns = [matrix.shape[1] for matrix in matrices], []
         for matrix in matrices:
-            min_count = min(max(2, min_df * matrix.shape[0]), np.bincount(matrix.indices).max())
+            max_count = np.bincount(matrix.indices).max()
+            min_count = min(max(2, method.min_df * matrix.shape[0]), max_count)
             self.columns.append(find_common_columns(matrix, float(min_count)))
         blocks = [*map(select_frequencies, matrices, self.columns, strict=True)]
-        self.priors = [smoothing * block.mean(axis=0) for block in blocks]
-        self.moments = [*map(compute_moments, self._smooth_blocks(blocks))]
-        self.background = self._normalise_blocks(blocks)
+        # The square root is steepest at zero, so chance absences would dominate a short text.
+        self.priors = [method.smoothing * block.mean(axis=0) for block in blocks]
+        roots = [np.sqrt(x + prior) for x, prior in zip(blocks, self.priors, strict=True)]
+        self.moments = [*map(compute_moments, roots)]
+        self.background = self._normalise_blocks(roots)
 
     def embed(self, matrices: list[sparse.csr_array]) -> np.ndarray:
         column_counts = [matrix.shape[1] for matrix in matrices]
         check_state(column_counts == self.column_counts, f"{self.column_counts} input columns")
-        blocks = [*map(select_frequencies, matrices, self.columns, strict=True)]
-        return self._normalise_blocks(self._smooth_blocks(blocks))
-
-    def _smooth_blocks(self, blocks: list[np.ndarray]) -> list[np.ndarray]:
-        for block, prior in zip(blocks, self.priors, strict=True):
-            block += prior
-            np.sqrt(block, out=block)
-        return blocks
+        views = zip(matrices, self.columns, self.priors, strict=True)
+        roots = [np.sqrt(select_frequencies(x, columns) + prior) for x, columns, prior in views]
+        return self._normalise_blocks(roots)
 
     def _normalise_blocks(self, blocks: list[np.ndarray]) -> np.ndarray:
         for block, (mean, std), scale in zip(blocks, self.moments, self.scales, strict=True):
@@ -101,9 +91,7 @@ class VectorMethod(Method):
             check_array(matrix.data, np.float32, (None,), minimum=0)
 
     def _build_space(self, background: np.ndarray) -> VectorSpace:
-        weights = self.weights or [1] * len(self.cohort_)
-        matrices = [matrix[background] for matrix in self.cohort_]
-        return VectorSpace(matrices, weights, self.min_df, self.smoothing)
+        return VectorSpace([matrix[background] for matrix in self.cohort_], self)
 
 
 def get_views(X: Views) -> tuple[Frequencies, ...]:

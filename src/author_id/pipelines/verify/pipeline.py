@@ -21,8 +21,7 @@ from author_id.verification.reference import get_reference_texts, prepare_refere
 from author_id.verification.settings import make_settings
 from author_id.verification.steps import (
     assemble_verifier,
-    fit_calibrator,
-    fit_domain_check,
+    fit_calibration,
     fit_method,
     index_reference,
 )
@@ -38,7 +37,7 @@ def _build_fit_steps(plan: Plan) -> list[Step]:
     and applied to the samples of the trials.
     """
     scores = {name: f"{name}.scores_trials" for name in plan.models}
-    measures = {name: name for name in ("deviations", "subjects")}
+    tables = {name: name for name in ("cohort", "samples", "trials")}
     fitted = {name: get_fitted_dataset(plan, name) for name in plan.components}
     return [
         Step(get_reference_texts, [_REFERENCE], "texts"),
@@ -58,8 +57,7 @@ def _build_fit_steps(plan: Plan) -> list[Step]:
             ],
             {"passages_train": "cohort", "passages_test": "samples"},
         ),
-        Step(fit_domain_check, ["cohort", "samples", "trials"], ["domain_check", *measures]),
-        Step(fit_calibrator, {"trials": "trials", **measures, **scores}, "calibrator"),
+        Step(fit_calibration, tables | scores, ["domain_check", "calibrator"]),
         Step(
             assemble_verifier,
             {name: name for name in ("cohort", "index", "domain_check", "calibrator")}

@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from sklearn.model_selection import cross_validate
 
 from author_id import Verifier
 from tests.verification.corpora import generate_pairs, generate_reference, write_texts
@@ -12,6 +14,14 @@ def reference():
 @pytest.fixture(scope="session")
 def verifier(reference):
     return Verifier().fit(reference["text"], reference["author"])
+
+
+@pytest.fixture(scope="session")
+def pair_fold():
+    """The result of `cross_validate` for a reference of 30 pairs, and 10 test pairs."""
+    X, same = generate_pairs(40, first_author=200)
+    split, labels = [(np.arange(30), np.arange(30, 40))], np.where(same, "Y", "N")
+    return cross_validate(Verifier(), X, labels, cv=split, scoring="roc_auc", return_estimator=True)
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from author_id import Verifier
 from author_id.report.verification_page import describe_support, format_ratio
 from tests.support import get_latest_version, invoke_cli, run_kedro
 from tests.verification.corpora import (
@@ -28,7 +27,13 @@ def run_verify(*arguments):
     return result
 
 
-def test_command_pipeline_and_saved_model_agree(files, tmp_path):
+@pytest.fixture(scope="module")
+def data_directory(tmp_path_factory):
+    """Shared, so that the pipeline fits the verifier once."""
+    return tmp_path_factory.mktemp("data")
+
+
+def test_command_pipeline_and_saved_model_agree(files, data_directory, tmp_path):
     case = [files / "questioned", "--known", files / "known"]
     saving = "--save-model", tmp_path / "saved.zip"
     result = run_verify(*case, "--reference", files / "reference", *saving)
@@ -41,28 +46,28 @@ def test_command_pipeline_and_saved_model_agree(files, tmp_path):
     assert "1 of 3 pair(s) are marked too_short" in result.stderr
 
     paths = {name: files / name for name in ("reference", "known", "questioned")}
-    run_kedro("verify", data_dir=tmp_path, **paths)
-    assert get_latest_version(tmp_path, "verification.csv").read_text() == result.stdout
-    assert "Likelihood ratio" in get_latest_version(tmp_path, "verification.html").read_text()
-    pipeline_model = get_latest_version(tmp_path, "verifier.zip")
+    run_kedro("verify", data_dir=data_directory, **paths)
+    assert get_latest_version(data_directory, "verification.csv").read_text() == result.stdout
+    assert "Likelihood ratio" in get_latest_version(data_directory, "verification.html").read_text()
+    pipeline_model = get_latest_version(data_directory, "verifier.zip")
     for model in (tmp_path / "saved.zip", files / "verifier.zip", pipeline_model):
         assert run_verify(*case, "--model", model).stdout == result.stdout
 
 
-def test_pipeline_rereads_a_file_that_a_pair_table_names(files, tmp_path):
+def test_pipeline_rereads_a_file_that_a_pair_table_names(files, data_directory, tmp_path):
     shutil.copytree(files / "known", tmp_path / "known")
     (tmp_path / "pairs.csv").write_text("known,questioned\nknown,q.txt\n")
     decisions = []
     for name in ("a.txt", "b.txt"):
         shutil.copy(files / "questioned" / name, tmp_path / "q.txt")
         paths = {"reference": files / "reference", "pairs": tmp_path / "pairs.csv"}
-        run_kedro("verify", data_dir=tmp_path / "data", **paths)
-        output = get_latest_version(tmp_path / "data", "verification.csv")
+        run_kedro("verify", data_dir=data_directory, **paths)
+        output = get_latest_version(data_directory, "verification.csv")
         decisions += read_csv(output.read_text())["decision"].tolist()
     assert decisions == ["same", "different"]
 
 
-def test_pan_problems_are_a_reference_and_a_case(tmp_path):
+def test_pan_problems_are_a_reference_and_a_case(pair_fold, tmp_path):
     training, (X, same) = generate_pairs(30, first_author=200), generate_pairs(6)
     result = run_verify(
         *("--pairs", write_pan_problems(tmp_path / "test", X, same)),
@@ -70,7 +75,7 @@ def test_pan_problems_are_a_reference_and_a_case(tmp_path):
     )
     table = read_csv(result.stdout)
     assert table["id"].tolist() == [f"P0{index}" for index in range(6)]
-    np.testing.assert_allclose(table["log10_lr"], Verifier().fit(*training).decision_function(X))
+    np.testing.assert_allclose(table["log10_lr"], pair_fold["estimator"][0].decision_function(X))
     assert "Against the ground truth: AUC 1.000" in result.stderr
 
 

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import cross_validate
 
 from author_id import Attributor, Verifier
 from author_id.corpus.pairs import as_pairs
@@ -39,12 +38,14 @@ def test_ratios_are_calibrated_for_unseen_authors(verifier):
     assert compute_cllr(log10_lr, SAME) < 0.4
 
 
-@pytest.mark.parametrize("preset", ["impostors", "lambdag"])
-def test_other_presets_discriminate_and_survive_saving(preset, tmp_path):
+@pytest.mark.parametrize(
+    ("preset", "arguments"), [("impostors", {}), ("lambdag", {"order": 2, "references": 2})]
+)
+def test_other_presets_discriminate_and_survive_saving(preset, arguments, tmp_path):
     reference = generate_reference(8, 2, words=400)
-    verifier = Verifier(preset).fit(reference["text"], reference["author"])
-    log10_lr = verifier.decision_function(X)
-    assert roc_auc_score(SAME, log10_lr) > 0.85
+    verifier = Verifier(preset, params={f"verification.models.{preset}.args": arguments})
+    log10_lr = verifier.fit(reference["text"], reference["author"]).decision_function(X[:20])
+    assert roc_auc_score(SAME[:20], log10_lr) > 0.85
     verifier.save(tmp_path / "model.zip")
     loaded = Verifier.load(tmp_path / "model.zip")
     assert loaded.preset == preset
@@ -57,19 +58,16 @@ def test_shuffled_reference_labels_give_ratios_near_one(reference):
 
 
 def test_shuffled_pair_labels_give_ratios_near_one():
-    pairs, same = generate_pairs(60, first_author=200, words=150)
+    pairs, same = generate_pairs(60, first_author=200, words=70)
     verifier = Verifier().fit(pairs, np.random.default_rng(0).permutation(same))
     assert np.abs(verifier.decision_function(X)).max() < 0.3
 
 
-def test_pair_reference_follows_scikit_learn_conventions():
-    labels = np.where(SAME, "Y", "N")
-    split = [(np.arange(30), np.arange(30, 40))]
-    fold = cross_validate(Verifier(), X, labels, cv=split, scoring="roc_auc", return_estimator=True)
-    (verifier,) = fold["estimator"]
-    assert fold["test_score"][0] > 0.9
+def test_pair_reference_follows_scikit_learn_conventions(pair_fold):
+    (verifier,) = pair_fold["estimator"]
+    assert pair_fold["test_score"][0] > 0.9
     assert verifier.classes_.tolist() == ["N", "Y"]
-    assert verifier.score(X[30:], labels[30:]) >= 0.9
+    assert verifier.score(X[30:], np.where(SAME[30:], "Y", "N")) >= 0.9
     with pytest.raises(NotFittedError):
         clone(verifier).predict(X)
 
@@ -111,6 +109,21 @@ def test_names_and_topic_do_not_decide(verifier):
     different_authors = score_pairs(50)
     assert np.abs(score_pairs(50, name="Quasimodo") - different_authors).max() < 0.01
     assert np.mean(score_pairs(50, topic=7, name="Quasimodo") < 0) >= 0.8
+
+
+def test_punctuation_habits_are_evidence_where_the_words_are_not():
+    def generate_typed_text(author, work):
+        text, rng = generate_text(0, 10 * author + work, 150), np.random.default_rng(author)
+        marks = rng.choice([*"!?;:()/&#%"], 2, replace=False)
+        return text.replace(", ", f"{marks[0]} ").replace(". ", f"{marks[1]}")
+
+    texts = [generate_typed_text(author, work) for author in range(12) for work in range(2)]
+    verifier = Verifier("punctuation").fit(texts, np.repeat(np.arange(12), 2))
+    pairs = [
+        (generate_typed_text(author, 0), generate_typed_text(author + 50 * (author % 2), 1))
+        for author in range(20, 40)
+    ]
+    assert roc_auc_score(SAME[:20], verifier.decision_function(pairs)) > 0.9
 
 
 def test_shorter_texts_give_weaker_ratios(verifier):

@@ -68,16 +68,6 @@ verification.domain_check:
   filepath: ${param:data_dir}/06_models/verification/domain_check.pkl
   metadata: {kedro-viz: {layer: models}}
 
-verification.deviations:
-  <<: *object
-  filepath: ${param:data_dir}/06_models/verification/deviations.pkl
-  metadata: {kedro-viz: {layer: models}}
-
-verification.subjects:
-  <<: *object
-  filepath: ${param:data_dir}/06_models/verification/subjects.pkl
-  metadata: {kedro-viz: {layer: models}}
-
 verification.calibrator:
   <<: *object
   filepath: ${param:data_dir}/06_models/verification/calibrator.pkl

@@ -81,7 +81,7 @@ def find_foreign_phrases(
 ) -> pd.DataFrame:
     """Return each uncovered `phrase` with its `count` and first `context`, by descending count."""
     is_english_corpus = is_english(texts)
-    lexicon, matcher = _Lexicon(), Glossary(glossary)
+    lexicon, remover = _Lexicon(), Glossary(dict.fromkeys(glossary, ""))
     candidate_clauses = [
         clause
         for text in (map(normalise_unicode, texts) if is_english_corpus else ())
@@ -95,7 +95,8 @@ def find_foreign_phrases(
         for start, end in _iter_phrase_spans(clause, lexicon):
             raw_phrase = clause.string[start:end]
             french_word_count = lexicon.count_french_words(raw_phrase.split())
-            if french_word_count and not _is_covered(raw_phrase, matcher):
+            (uncovered,), _ = remover.translate([raw_phrase])
+            if french_word_count and any(map(str.isalpha, uncovered)):
                 counts[phrase := normalise_phrase(raw_phrase)] += 1
                 snippet = clause.string[max(0, start - context) : end + context]
                 details.setdefault(phrase, (-french_word_count, " ".join(snippet.split())))
@@ -160,11 +161,3 @@ def _find_french_span(words: list[str], lexicon: _Lexicon, is_whole_clause: bool
     while end < len(words) and not is_boundary(words[end]):
         end += 1
     return slice(start, end)
-
-
-def _is_covered(phrase: str, glossary: Glossary) -> bool:
-    """Return whether matches of `glossary` cover every letter of `phrase`."""
-    covered_letter_count = sum(
-        sum(map(str.isalpha, phrase[start:end])) for start, end, _ in glossary.find_matches(phrase)
-    )
-    return covered_letter_count == sum(map(str.isalpha, phrase))

@@ -17,7 +17,7 @@ from author_id.exploration.trees import list_clades
 from author_id.exploration.ward import compute_linkage
 
 # Each bootstrap tree takes time quadratic in the number of texts, so a large corpus gets fewer.
-_MAX_REPLICATE_COUNT, _MIN_REPLICATE_COUNT, _MAX_REPLICATED_VALUES = 100, 5, 100_000_000
+_MAX_REPLICATE_COUNT, _MAX_REPLICATED_VALUES = 100, 100_000_000
 _MAX_BLOCK_COUNT, _MIN_BLOCK_COUNT, _MAX_BLOCK_VALUES = 200, 16, 150_000_000
 # In standard deviations. Without the limit, each pair of texts on one subject would be a cluster.
 _MAX_SIMILARITY = 3
@@ -69,8 +69,7 @@ def _cut_tree(linkage: np.ndarray, count: int) -> np.ndarray:
 
 
 def choose_replicate_count(text_count: int) -> int:
-    count = _MAX_REPLICATED_VALUES // text_count**2
-    return min(max(count, _MIN_REPLICATE_COUNT), _MAX_REPLICATE_COUNT)
+    return min(_MAX_REPLICATED_VALUES // text_count**2, _MAX_REPLICATE_COUNT)
 
 
 def bootstrap_clades(vectors: np.ndarray, distance: Distance) -> dict[int, float]:

@@ -1,6 +1,5 @@
 """Views that drop most characters, so that a short n-gram spans more of the text."""
 
-import re
 import unicodedata
 from itertools import pairwise
 
@@ -14,7 +13,6 @@ from author_id.text.utf8 import Texts
 from author_id.text.views import SURFACE_COLUMN
 
 _RUN_TOKEN = "a"
-_SPACED_RUNS = re.compile(f"{_RUN_TOKEN} {_RUN_TOKEN}(?: {_RUN_TOKEN})*+")
 
 
 class Punctuation(Transformer):
@@ -70,9 +68,13 @@ def extract_marks(texts: Texts) -> list[str]:
     """
     classes = split_characters(texts).rewrite(_classify_character, _RUN_TOKEN)
     codes = np.array([*map(ord, classes.types)], "<u4")[classes.ids]
-    joined = codes.tobytes().decode("utf-32-le")
-    rows = (joined[start:end] for start, end in pairwise(classes.offsets.tolist()))
-    return [_SPACED_RUNS.sub(_RUN_TOKEN, row) for row in rows]
+    # A space between two runs is dropped with the second. No text starts or ends with a space.
+    in_run, is_kept = codes == ord(_RUN_TOKEN), np.ones(len(codes), bool)
+    joins_runs = np.flatnonzero(in_run[:-2] & (codes[1:-1] == ord(" ")) & in_run[2:]) + 1
+    is_kept[joins_runs] = is_kept[joins_runs + 1] = False
+    offsets = classes.offsets - 2 * joins_runs.searchsorted(classes.offsets)
+    joined = codes[is_kept].tobytes().decode("utf-32-le")
+    return [joined[start:end] for start, end in pairwise(offsets.tolist())]
 
 
 def _classify_character(character: str) -> str:

@@ -25,7 +25,7 @@ _TEMPLATES = {
     "signature": "{}\n\nSent from my iPhone",
     "navigation": "Home\n\nPrevious page\n\nNext page\n\nPrintable version\n\n{}",
 }
-MAX_LOSSES = {name + layout: 0.03 for name in _TEMPLATES for layout in ("", " inline")}
+MAX_LOSSES = {name + layout: 0.03 for layout in ("", " inline") for name in _TEMPLATES}
 MAX_LOSSES |= {"lower": 0.05, "upper": 0.05, "edition": 0.1}
 
 

@@ -194,7 +194,7 @@ def test_exploration_keeps_names_distinct_and_labels_the_counts(browser, explora
 
 def test_explanation_has_one_distribution_or_a_reason_for_each_text(browser, explanation_page):
     show_page(browser, explanation_page)
-    assert "only the first 5 texts" in get_text_contents(browser, ".warning")[0]
+    assert "only the first 5 of" in get_text_contents(browser, ".warning")[0]
     assert FILE_NAME.format(2) in get_text_contents(browser, ".warning")[1]
     headlines = get_text_contents(browser, ".answer")
     for headline, reason in zip(headlines[2:], ["empty", "language", "short"], strict=True):

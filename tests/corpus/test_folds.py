@@ -28,15 +28,10 @@ def test_folds_are_stratified_and_seeded():
     assert (folds != split_groups(y, None, 5, seed=1)).any()
 
 
-def test_each_label_is_cut_into_consecutive_blocks():
-    y = np.arange(60) % 2
-    assert split_groups(y, None, 5).tolist() == np.repeat(range(5), 12).tolist()
-
-
-def test_few_groups_are_aligned_across_labels_by_size():
-    sizes = [2, 9, 5, 8, 3, 4]
-    folds = split_groups(np.repeat([0, 0, 0, 1, 1, 1], sizes), np.repeat(range(6), sizes), 5)
-    assert folds.tolist() == np.repeat([2, 0, 1, 0, 2, 1], sizes).tolist()
+def test_added_text_does_not_move_the_texts_of_other_labels():
+    y = np.arange(61) % 4
+    before, after = split_groups(y[:-1], None, 5), split_groups(y, None, 5)[:-1]
+    assert (before == after)[y[:-1] != y[-1]].all()
 
 
 def test_folds_are_balanced_by_row_count():

@@ -10,7 +10,9 @@ from author_id.corpus.duplicates import cluster_duplicates
 from author_id.corpus.shared_names import merge_by_shared_names
 from author_id.errors import UserError, format_names
 from author_id.text.utf8 import convert_to_arrow
+from author_id.utils.arrays import find_top_indices
 from author_id.utils.diagnostics import add_notes
+from author_id.utils.jit import jit_compile
 
 MAX_USER_FOLDS = 100
 
@@ -22,7 +24,6 @@ def split_groups(
 
     Every label with two or more rows is in every training split; a label with a single group is
     split into contiguous segments. There are fewer folds if the median label has fewer groups.
-    A `seed` of 0 keeps the order of the rows, and any other value shuffles the groups.
     """
     rows = np.arange(len(y))
     units = rows if groups is None else _factorise(groups)
@@ -187,26 +188,44 @@ def _split_into_segments(
 
 
 def _assign_groups_to_folds(counts: sparse.csr_array, n_folds: int, seed: int) -> np.ndarray:
-    """Return a fold per row of the groups x labels matrix `counts`.
-
-    A label's groups are cut into consecutive blocks, because neighbouring texts often share a topic
-    that shuffled folds would mistake for style. Up to two groups per fold are dealt out by size
-    instead, so that a fold takes a similar fraction from every label.
-    """
+    """Return a fold per row of the groups x labels matrix `counts`, largest groups first."""
     # With more folds, a label would lose a large part of its text while its rivals lose none.
     n_folds = min(n_folds, max(2, int(np.median(np.bincount(counts.indices)))))
-    order = np.arange(counts.shape[0])
-    if seed:
-        np.random.default_rng(seed).shuffle(order)
-    cells = (counts[order] / counts.sum(axis=0)).tocoo()
-    groups, fractions = order[cells.row], cells.data
-    by_label = pd.Series(fractions).groupby(cells.col)
-    ranks = by_label.rank(method="first", ascending=False) - 0.5
-    positions = np.where(
-        by_label.transform("size") > 2 * n_folds,
-        n_folds * (by_label.cumsum() - fractions / 2),
-        np.minimum(ranks, 2 * n_folds - ranks),
-    )
-    # A group with several labels follows those of which it holds the largest fractions.
-    folds = np.bincount(groups, positions * fractions) // np.bincount(groups, fractions)
-    return np.unique(folds, return_inverse=True)[1]
+    # Unlike a permutation, random keys keep the order of the other groups when one is added.
+    shuffled = np.random.default_rng(seed).random(counts.shape[0]).argsort()
+    order = shuffled[find_top_indices(counts.sum(axis=1)[shuffled])]
+    offsets, labels = counts.indptr.astype(np.int64), counts.indices.astype(np.int64)
+    return _fill_folds_greedily(order, offsets, labels, counts.data, counts.sum(axis=0), n_folds)
+
+
+@jit_compile
+def _fill_folds_greedily(
+    order: np.ndarray,
+    offsets: np.ndarray,
+    labels: np.ndarray,
+    counts: np.ndarray,
+    label_totals: np.ndarray,
+    n_folds: int,
+) -> np.ndarray:
+    """Assign each group to the fold with the fewest rows of its labels.
+
+    Ties depend on the label alone, so one more text does not move the texts of other labels.
+    """
+    folds = np.zeros(len(order), np.int64)
+    fold_label_counts = np.zeros((len(label_totals), n_folds))
+    for group in order:
+        best_fold, min_cost = 0, np.inf
+        for step in range(n_folds):
+            fold, cost = (labels[offsets[group]] + step) % n_folds, 0.0
+            for entry in range(offsets[group], offsets[group + 1]):
+                fold_count = fold_label_counts[labels[entry], fold]
+                total = label_totals[labels[entry]]
+                cost += counts[entry] * fold_count / (total * total)
+                if fold_count > 0 and fold_count + counts[entry] == total:
+                    cost += len(label_totals)  # The whole label would be in this fold.
+            if cost < min_cost:
+                best_fold, min_cost = fold, cost
+        folds[group] = best_fold
+        for entry in range(offsets[group], offsets[group + 1]):
+            fold_label_counts[labels[entry], best_fold] += counts[entry]
+    return folds

@@ -44,17 +44,22 @@ def compute_contributions(
     targets = targets.assign(label=label_column, document=np.arange(len(targets)))
     held_out = targets.iloc[np.concatenate([rows for _, rows in splits])]
 
-    def read_scores(rows: np.ndarray, excluded_member: str | None) -> LazyScores:
-        members = (each for name, each in scores.items() if name != excluded_member)
-        return LazyScores.from_arrays(
-            [each.values[np.ix_(each.rows.searchsorted(rows), label_indices)] for each in members]
-        )
+    def read_scores(rows: np.ndarray) -> dict[str, np.ndarray]:
+        return {
+            name: each.values[np.ix_(each.rows.searchsorted(rows), label_indices)]
+            for name, each in scores.items()
+        }
+
+    samples = [(targets.iloc[split[0]], *map(read_scores, split)) for split in splits]
 
     def compute_losses(excluded_member: str | None) -> np.ndarray:
         logits = []
-        for train, validation in splits:
-            stacker = Calibration().fit(read_scores(train, excluded_member), targets.iloc[train])
-            logits.append(stacker.compute_logits(read_scores(validation, excluded_member)))
+        for train_targets, *sides in samples:
+            train, validation = (
+                LazyScores.from_arrays([side[name] for name in side if name != excluded_member])
+                for side in sides
+            )
+            logits.append(Calibration().fit(train, train_targets).compute_logits(validation))
         probabilities = compute_probabilities(np.concatenate(logits))
         return compute_log_losses(probabilities, get_label_indices(held_out))
 

@@ -70,14 +70,15 @@ def test_short_habits_and_duplicates_are_preserved(texts):
 
 
 @pytest.mark.parametrize("separator", ["\n\n", " "])
-def test_footer_does_not_take_a_sign_off_along(separator):
+def test_footer_does_not_take_a_rare_sign_off_along(separator):
     texts = [f"{body}{separator}Thanks," for body in BODIES[:4]] + BODIES[4:]
     assert strip_texts([f"{text}{separator}{FOOTER}" for text in texts]) == texts
 
 
-def test_footer_does_not_take_a_common_sign_off_along():
+@pytest.mark.parametrize("separator", ["\n\n", " "])
+def test_footer_does_not_take_a_common_sign_off_along(separator):
     texts = [f"{body}\n\nThanks," for body in BODIES]
-    assert strip_texts([f"{each}\n\n{FOOTER}" for each in texts[:4]] + texts[4:]) == texts
+    assert strip_texts([f"{each}{separator}{FOOTER}" for each in texts[:4]] + texts[4:]) == texts
 
 
 def test_footer_longer_than_its_messages_is_removed():

@@ -133,7 +133,7 @@ def _strip_text(
 
 
 def _remove_recurring_text(text: str, hashes: frozenset[int] | None) -> str:
-    return remove_affixes(remove_lines(text, hashes), hashes) if hashes else text
+    return remove_lines(remove_affixes(text, hashes), hashes) if hashes else text
 
 
 def _extract_gutenberg_body(text: str) -> str:

@@ -23,7 +23,7 @@ MAX_COUNT_RATIO = 1.5
 # All lines without letters, such as a rule or a phone number, have this key.
 _NO_LETTERS = "0"
 _IGNORED_BYTES = bytes(set(range(128)) - set(f"{ascii_lowercase}\n".encode()))
-_TITLE = re.compile(r".{0,100}[^\W\d]\r?\n\r?\n")
+TITLE = re.compile(r".{0,100}[^\W\d]\r?\n\r?\n")
 _IGNORED_MARKS = "‘’“”„«»–—…\xa0"
 
 
@@ -100,7 +100,7 @@ def _extract_keys(text: str) -> _Keys:
         for key, line in zip(extract_letters(text).split("\n"), text.split("\n"), strict=True)
     ]
     # An editor's titles follow a template, so a title is compared by its first letters only.
-    if _TITLE.match(text):
+    if TITLE.match(text):
         keys[0] = keys[0][:MIN_BLOCK_LETTERS]
     # A whole paragraph matches under any line wrapping.
     blank_rows = [row for row, key in enumerate(keys) if not key]

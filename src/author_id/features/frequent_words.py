@@ -1,5 +1,6 @@
 """Relative frequencies of the most frequent words, the input of Burrows's Delta."""
 
+from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from author_id.utils.arrays import find_top_indices
 type TokensWithPassages = Tokens | tuple[Tokens, pd.DataFrame]
 
 
+@dataclass(repr=False, eq=False)
 class FrequentWords(Transformer):
     """Computes each row's relative frequencies of the most frequent lowercase words.
 
@@ -35,11 +37,8 @@ class FrequentWords(Transformer):
         [[0.5]]
     """
 
-    def __init__(
-        self, words: PositiveInt = 150, culling: Annotated[float, Field(ge=0, le=100)] = 0
-    ) -> None:
-        self.words = words
-        self.culling = culling
+    words: PositiveInt = 150
+    culling: Annotated[float, Field(ge=0, le=100)] = 0
 
     def fit(self, X: TokensWithPassages, y: None = None) -> Self:
         tokens = extract_lower_case_words(X)

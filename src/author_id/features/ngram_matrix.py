@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -27,6 +28,7 @@ type _SparseRows = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 """The starts and ends of rows, and the columns and values that they index."""
 
 
+@dataclass(repr=False, eq=False)
 class NGramMatrix(Transformer):
     """Builds a sparse n-gram matrix for each input, and concatenates their columns.
 
@@ -46,15 +48,9 @@ class NGramMatrix(Transformer):
         (1, 6)
     """
 
-    def __init__(
-        self,
-        orders: Sequence[Sequence[int]] = ((1, 1),),
-        min_df: int = 1,
-        weighting: Literal["tfidf", "binary", "sqrt", "count"] = "tfidf",
-    ) -> None:
-        self.orders = orders
-        self.min_df = min_df
-        self.weighting = weighting
+    orders: Sequence[Sequence[int]] = ((1, 1),)
+    min_df: int = 1
+    weighting: Literal["tfidf", "binary", "sqrt", "count"] = "tfidf"
 
     def fit(self, X: NGrams | tuple[NGrams, ...], y: None = None) -> Self:
         inputs = _get_inputs(X)

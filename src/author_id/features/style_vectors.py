@@ -1,6 +1,7 @@
 """Dense vectors of frequent n-grams, whose dot product compares the style of two texts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, Self
 
@@ -18,6 +19,7 @@ type Fraction = Annotated[float, Field(ge=0, le=1)]
 _MIN_DOCUMENT_FREQUENCY = 3
 
 
+@dataclass(repr=False, eq=False)
 class StyleVectors(Transformer):
     """Z-scores of the square roots of n-gram frequencies, with one block for each input.
 
@@ -30,15 +32,9 @@ class StyleVectors(Transformer):
         max_features: The maximum number of n-grams of each input; the most frequent are kept.
     """
 
-    def __init__(
-        self,
-        orders: Sequence[Sequence[int]] = ((1, 4), (1, 2)),
-        min_share: Fraction = 0.05,
-        max_features: PositiveInt | None = None,
-    ) -> None:
-        self.orders = orders
-        self.min_share = min_share
-        self.max_features = max_features
+    orders: Sequence[Sequence[int]] = ((1, 4), (1, 2))
+    min_share: Fraction = 0.05
+    max_features: PositiveInt | None = None
 
     def fit(self, X: tuple[NGrams, ...], y: None = None) -> Self:
         self.fit_transform(X)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -54,6 +55,7 @@ class RecipeWords(ContentTokens):
         return words.rewrite(_strip_accents) if self.strip_accents else words
 
 
+@dataclass(repr=False, eq=False)
 class WordGrams(Transformer):
     """Builds a sparse matrix of word n-gram counts or TF-IDF values.
 
@@ -73,17 +75,10 @@ class WordGrams(Transformer):
         ['grey', 'grey sea', 'sea']
     """
 
-    def __init__(
-        self,
-        longest: PositiveInt = 3,
-        min_df: PositiveInt = 1,
-        tfidf: bool = False,
-        prune_from_order: PruneOrder = 3,
-    ) -> None:
-        self.longest = longest
-        self.min_df = min_df
-        self.tfidf = tfidf
-        self.prune_from_order = prune_from_order
+    longest: PositiveInt = 3
+    min_df: PositiveInt = 1
+    tfidf: bool = False
+    prune_from_order: PruneOrder = 3
 
     def fit(self, X: Tokens, y: None = None) -> Self:
         self.fit_transform(X)

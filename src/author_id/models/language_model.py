@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, starmap
 from typing import Self
 
@@ -31,6 +32,7 @@ _BATCH_TOKENS = 1 << 19
 _MAX_FULL_TABLE_VALUES, _MAX_WIDE_VALUES = 1 << 23, 1 << 21
 
 
+@dataclass(repr=False, eq=False)
 class LanguageModel(Member):
     """Scores `NGrams` by their likelihood under each label's Kneser-Ney language model.
 
@@ -50,11 +52,8 @@ class LanguageModel(Member):
         >>> LanguageModel(orders=[3, 5]).fit_cross_scores(ngrams, y, folds)
     """
 
-    def __init__(
-        self, orders: Sequence[int] = (3,), discounts: Sequence[float] = (0.85, 1.19, 1.53)
-    ) -> None:
-        self.orders = orders
-        self.discounts = discounts
+    orders: Sequence[int] = (3,)
+    discounts: Sequence[float] = (0.85, 1.19, 1.53)
 
     @property
     def channel_count(self) -> int:

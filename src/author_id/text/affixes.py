@@ -29,7 +29,8 @@ class _Affix(NamedTuple):
 
 def find_recurring_affixes(texts: Sequence[str]) -> set[int]:
     """Return the hashes of the recurring affixes, and of their outermost words."""
-    hashes, texts = set(), list(dict.fromkeys(texts))
+    hashes: set[int] = set()
+    texts = list(dict.fromkeys(texts))
     for is_suffix in False, True:
         shared, counts = _list_shared_affixes(texts, is_suffix)
         counts.update(_hash_edge(text, is_suffix, 1) for text in texts if shared)

@@ -1,7 +1,7 @@
 """Replace names with a placeholder, so that a work's characters cannot decide its author."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, pairwise
 from typing import Literal, Self
@@ -28,6 +28,7 @@ _WORK_LENGTH_RANGE, _WORK_COUNT_RANGE = (6000, 10_000), (6, 10)
 _BATCH_BYTES = 1_000_000
 
 
+@dataclass(repr=False, eq=False)
 class NameMasker(Transformer):
     """Returns the table with each name in the columns `fields` replaced by `PLACEHOLDER`.
 
@@ -41,13 +42,8 @@ class NameMasker(Transformer):
         fields: The columns to mask, where the table has them.
     """
 
-    def __init__(
-        self,
-        when: Literal["auto", "always", "never"] = "auto",
-        fields: Sequence[str] = ("text", "translated"),
-    ) -> None:
-        self.when = when
-        self.fields = fields
+    when: Literal["auto", "always", "never"] = "auto"
+    fields: Sequence[str] = ("text", "translated")
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
         self._clear_caches()

@@ -134,7 +134,7 @@ def _interrupts_sentence(lines: list[str], index: int, heads: set[int]) -> bool:
 def _join_remaining_lines(lines: list[str], head_indices: set[int]) -> str:
     """Join the other lines; blank lines around a head remain only if they end a paragraph."""
     bounds = pairwise([-1, *sorted(head_indices), len(lines)])
-    parts = []
+    parts: list[str] = []
     for page in filter(str.strip, ("\n".join(lines[start + 1 : stop]) for start, stop in bounds)):
         body = page.rstrip()
         ends_paragraph = body.endswith(SENTENCE_ENDS) and "\n" in page[len(body) :]

@@ -36,7 +36,7 @@ class _Locator(InTreeCacheLocator):
 
 
 class _CacheImplementation(CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
+    _locator_classes = [_Locator]  # noqa: RUF012
 
 
 class _RecoveringCache(FunctionCache):

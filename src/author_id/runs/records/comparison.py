@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from author_id.errors import UserError
-from author_id.report.intervals import compute_mean_interval
+from author_id.report.intervals import Z_SCORE, compute_mean_interval
 from author_id.runs.records.schema import RunRecord
 from author_id.runs.records.store import RunStore
 
 # These select how a run executes, and do not affect its results.
 _IGNORED_PARAMETERS = ("data_dir", "from_run", "recompute")
-_STANDARD_ERRORS_PER_MARGIN = 1.96
 
 
 def find_differences(first: RunRecord, second: RunRecord) -> dict[str, tuple[Any, Any]]:
@@ -39,7 +38,7 @@ def compute_paired_change(
         raise UserError("the runs share too few training texts")
     changes = (pairs["loss_after"] - pairs["loss"]).to_numpy()
     mean, _, high = compute_mean_interval(changes, pairs["group"].to_numpy())
-    return mean, (high - mean) / _STANDARD_ERRORS_PER_MARGIN, len(pairs)
+    return mean, (high - mean) / Z_SCORE, len(pairs)
 
 
 def have_different_folds(store: RunStore, first: RunRecord, second: RunRecord) -> bool:

@@ -19,6 +19,8 @@ from author_id.utils.parallel import limit_blas_threads
 from author_id.utils.simd import LANES, broadcast_value, load_lanes, store_lanes, sum_lanes
 
 _NEGATIVE_RIDGE_ROW_COUNT = 10_000
+# The limits on label smoothing: in rows per label, and as a fraction of all rows.
+_MAX_SMOOTHING_ROWS, _MAX_SMOOTHING = 5, 0.2
 # Between these logit variances, a fit with the strong ridge penalty gradually takes over.
 _WEAK_LOGIT_VARIANCES, _STRONG_RIDGE = (0.8, 1.2), 10_000.0
 # The factor per row on the penalties of a channel of strength 0, which leaves it no weight.
@@ -61,15 +63,17 @@ class Stacker(Component):
         row_weights = np.ones(len(y)) if sample_weight is None else sample_weight
         total_weight = row_weights.sum()
         # For per-label offsets, a group (such as a book) is one observation, whatever its length.
-        mean_group_weight = (
-            1 if groups is None else np.sum(np.bincount(groups, row_weights) ** 2) / total_weight
-        )
-        label_ridge = self.label_ridge * max(mean_group_weight, 1)
+        group_weights = np.zeros(0) if groups is None else np.bincount(groups, row_weights)
+        group_weight = max(group_weights @ group_weights / total_weight, 1)
+        label_ridge = self.label_ridge * group_weight
+        # Smoothing keeps the weights finite on separable data, and allows for a misleading group.
+        smoothing_rows = X.label_count * min(group_weight - 0.5, _MAX_SMOOTHING_ROWS)
+        smoothing = min(smoothing_rows / total_weight, _MAX_SMOOTHING)
         # With few rows, correlated channels get large weights of opposite sign, which do not
         # generalise to other text lengths. Negative weights therefore have a stronger penalty.
         negative_ridge = self.ridge * max(_NEGATIVE_RIDGE_ROW_COUNT / total_weight, 1)
         self.channel_scale_ = X.channel_scale
-        minimise_loss = partial(_minimise_loss, X, y, row_weights, self.ridge)
+        minimise_loss = partial(_minimise_loss, X, y, row_weights, smoothing, self.ridge)
         self.weights_, self.bias_ = minimise_loss(negative_ridge, label_ridge)
         # If the true weights are all small, the fitted ones are mostly noise.
         variance = np.vecdot(self.weights_ @ X.covariance, self.weights_).mean()
@@ -103,6 +107,7 @@ def _minimise_loss(
     X: StackerRows,
     y: np.ndarray,
     row_weights: np.ndarray,
+    smoothing: float,
     positive_ridge: float,
     negative_ridge: float,
     label_ridge: float,
@@ -113,8 +118,6 @@ def _minimise_loss(
 
     label_count, channel_count = shape = X.label_count, len(X.covariance)
     total_weight = row_weights.sum()
-    # Half an observation per label keeps the weights finite on separable data.
-    smoothing = min(0.5 * label_count / total_weight, 0.2)
     # The penalties apply to standardised channels, so a larger scale increases them.
     scale = np.sqrt(np.diag(X.covariance))
     scale[scale < 1e-6] = np.inf
@@ -176,8 +179,9 @@ def _sum_losses(
     (_, candidate_count, channel_count), width = values.shape, weights.shape[1]
     loss, gradients, bias_gradients = 0.0, np.zeros_like(weights), np.zeros_like(bias)
     logits, odds = np.empty_like(multiplicities), np.empty_like(multiplicities)
+    smooth_targets = smoothing / len(bias) * multiplicities
     for index, row in enumerate(rows):
-        max_logit, total = np.float32(-np.inf), 0.0
+        max_logit, total = np.float32(-np.inf), np.float32(0)
         for candidate in range(candidate_count):
             label, sums = labels[row, candidate], broadcast_value(0)
             start = (row * candidate_count + candidate) * channel_count
@@ -189,13 +193,12 @@ def _sum_losses(
         for candidate in range(candidate_count):
             odds[candidate] = multiplicities[candidate] * np.exp(logits[candidate] - max_logit)
             total += odds[candidate]
-        log_total = np.log(total) + max_logit
+        log_total, inverse_total = np.log(total) + max_logit, np.float32(1) / total
         for candidate in range(candidate_count):
             label = labels[row, candidate]
-            target = smoothing / len(bias) * multiplicities[candidate]
-            target += (1 - smoothing) * (label == y[index])
+            target = smooth_targets[candidate] + (1 - smoothing) * (label == y[index])
             loss += row_weights[index] * target * (log_total - logits[candidate])
-            residual = np.float32(row_weights[index] * (odds[candidate] / total - target))
+            residual = np.float32(row_weights[index] * (odds[candidate] * inverse_total - target))
             bias_gradients[label] += residual
             start = (row * candidate_count + candidate) * channel_count
             for lane in range(0, width, LANES):

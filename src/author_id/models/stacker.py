@@ -62,18 +62,18 @@ class Stacker(Component):
             X = self.prepare_rows(LazyScores.from_arrays([X]), y)
         row_weights = np.ones(len(y)) if sample_weight is None else sample_weight
         total_weight = row_weights.sum()
-        # For per-label offsets, a group (such as a book) is one observation, whatever its length.
+        # For the penalties, a group (such as a book) is one observation, whatever its length.
         group_weights = np.zeros(0) if groups is None else np.bincount(groups, row_weights)
         group_weight = max(group_weights @ group_weights / total_weight, 1)
-        label_ridge = self.label_ridge * group_weight
+        ridge, label_ridge = self.ridge * group_weight, self.label_ridge * group_weight
         # Smoothing keeps the weights finite on separable data, and allows for a misleading group.
         smoothing_rows = X.label_count * min(group_weight - 0.5, _MAX_SMOOTHING_ROWS)
         smoothing = min(smoothing_rows / total_weight, _MAX_SMOOTHING)
         # With few rows, correlated channels get large weights of opposite sign, which do not
         # generalise to other text lengths. Negative weights therefore have a stronger penalty.
-        negative_ridge = self.ridge * max(_NEGATIVE_RIDGE_ROW_COUNT / total_weight, 1)
+        negative_ridge = ridge * max(_NEGATIVE_RIDGE_ROW_COUNT / total_weight, 1)
         self.channel_scale_ = X.channel_scale
-        minimise_loss = partial(_minimise_loss, X, y, row_weights, smoothing, self.ridge)
+        minimise_loss = partial(_minimise_loss, X, y, row_weights, smoothing, ridge)
         self.weights_, self.bias_ = minimise_loss(negative_ridge, label_ridge)
         # If the true weights are all small, the fitted ones are mostly noise.
         variance = np.vecdot(self.weights_ @ X.covariance, self.weights_).mean()

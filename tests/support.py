@@ -119,5 +119,7 @@ def serve_bucket(name):
         filesystem = s3fs.S3FileSystem(use_listings_cache=False)
         filesystem.mkdir(name)
         yield filesystem
+        # All servers of one process share their buckets.
+        filesystem.rm(name, recursive=True)
         s3fs.S3FileSystem.clear_instance_cache()
     server.stop()

@@ -28,7 +28,7 @@ _SUBJECT_PERCENTILES = 50, 99
 # The trials cover this multiple of their closest similarity, and any that chance words give.
 _SUBJECT_MARGIN, _CHANCE_SUBJECT = 1.25, 0.1
 # Multiplies the trials' slope, because a case's subject is usually new to the cohort.
-_SUBJECT_GAIN = 1.7
+_SUBJECT_GAIN = 2.8
 # A shared subject lowers a log10 ratio no further than this, which is below a decision's default.
 _SUBJECT_FLOOR = 0.25
 _MAX_CACHED_MODELS = 1000
@@ -74,8 +74,8 @@ class RatioModel:
     Only a model that `is_informative` can `fuse` scores.
     """
 
-    def __init__(self, trials: Trials) -> None:
-        self.trials, same = trials, trials.same
+    def __init__(self, trials: Trials, subject_gain: float) -> None:
+        self.trials, self.subject_gain, same = trials, subject_gain, trials.same
         same_count, different_count = map(trials.count_source_pairs, (True, False))
         author_pair_count = len(np.unique(np.sort(trials.authors[~same]) @ [1 << 32, 1]))
         self.bounds = -np.log10(same_count + 1), np.log10(author_pair_count + 1)
@@ -98,7 +98,7 @@ class RatioModel:
         # Where the correlation is weak, shared rare words are habits rather than a subject.
         x, y = subjects - subjects.mean(), fused[~same] - fused[~same].mean()
         correlation = max(x @ y, 0) / np.sqrt((x @ x) * (y @ y) + _EPSILON)
-        self.subject_slope = _SUBJECT_GAIN * correlation * (x @ y) / (x @ x + _EPSILON)
+        self.subject_slope = subject_gain * correlation * (x @ y) / (x @ x + _EPSILON)
 
     def fuse(self, scores: np.ndarray, subjects: np.ndarray | float) -> np.ndarray:
         """Return the unbounded log10 ratio of each row of `scores`, given its subject similarity.
@@ -116,7 +116,7 @@ class RatioModel:
         groups = self.trials.authors % AUTHOR_GROUP_COUNT
         log10_lr = np.zeros(len(groups))
         for group in np.unique(groups[:, 0]):
-            model = RatioModel(self.trials[(groups != group).all(axis=1)])
+            model = RatioModel(self.trials[(groups != group).all(axis=1)], self.subject_gain)
             if model.is_informative:
                 trials = self.trials[rows := groups[:, 0] == group]
                 log10_lr[rows] = model.fuse(trials.scores, trials.subjects).clip(*model.bounds)
@@ -151,6 +151,7 @@ class Calibrator(Component):
     ) -> Self:
         self._clear_caches()
         self.scores_, self.deviations_, self.subjects_ = scores, deviations, subjects
+        self.are_drawn_ = bool(trials["is_drawn"].all())
         self.lengths_ = trials[["known_length", "questioned_length"]].to_numpy(np.int64)
         self.authors_ = trials[["known_author", "questioned_author"]].to_numpy(np.int64)
         self.source_pairs_ = trials["source_pair"].to_numpy(np.int64)
@@ -187,6 +188,8 @@ class Calibrator(Component):
         subjects = np.ones(len(self.scores_)) if self.subjects_ is None else self.subjects_
         measures = self.scores_, self.deviations_, subjects
         trials = Trials(*measures, self.lengths_, self.authors_, self.source_pairs_)
+        # Different-author pairs that a user supplies are already as close in subject as the case.
+        gain = _SUBJECT_GAIN if self.subjects_ is not None and self.are_drawn_ else 0
         trial_lengths = np.log2(trials.lengths.T, order="C")
 
         @lru_cache(_MAX_CACHED_MODELS)
@@ -194,7 +197,7 @@ class Calibrator(Component):
             distances = np.maximum(*np.abs(trial_lengths - np.reshape(log_lengths, (2, 1))))
             for author in excluded_authors:
                 distances[np.logical_or(*(author == trials.authors.T))] = np.inf
-            return RatioModel(_select_trials(trials, distances))
+            return RatioModel(_select_trials(trials, distances), gain)
 
         return fit_model
 

@@ -80,7 +80,7 @@ def build_trials(reference: Pairs) -> tuple[pd.DataFrame, pd.DataFrame]:
             combined = product(sample_rows[known, series], sample_rows[questioned, series])
             rows += [(*both, *pair_authors, index, fold) for both in combined]
     columns = ["known", "questioned", "known_author", "questioned_author", "source_pair", "fold"]
-    trials = pd.DataFrame(rows, columns=columns)
+    trials = pd.DataFrame(rows, columns=columns).assign(is_drawn=pairs.empty)
     trials = trials.iloc[np.sort(rng.permutation(len(trials))[:_MAX_TRIALS])]
     lengths = np.array([*map(len, samples)])
     return make_text_table(samples), trials.reset_index(drop=True).assign(

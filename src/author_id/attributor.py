@@ -1,6 +1,7 @@
 """The attribution pipeline as a scikit-learn classifier."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from author_id.estimator import TextEstimator
 from author_id.persistence.archive import load_model, save_model
 
 
+@dataclass(repr=False, eq=False)
 class Attributor(TextEstimator):
     """Attributes texts to authors, with the same steps as `kedro run --pipeline=ensemble`.
 
@@ -49,15 +51,9 @@ class Attributor(TextEstimator):
 
     _save_archive, _load_archive = save_model, load_model
 
-    def __init__(
-        self,
-        preset: str = "fast",
-        env: str | None = None,
-        params: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.preset = preset
-        self.env = env
-        self.params = params
+    preset: str = "fast"
+    env: str | None = None
+    params: Mapping[str, Any] | None = None
 
     def fit(self, X: Texts, y: Iterable[Any], groups: Iterable[Any] | None = None) -> Self:
         """Fit on texts `X` with labels `y`; texts with equal `groups` values share a fold."""

@@ -1,6 +1,7 @@
 """Authorship verification as a scikit-learn estimator."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from author_id.persistence.archive import load_verifier, save_verifier
 from author_id.verification.model import FittedVerifier
 
 
+@dataclass(repr=False, eq=False)
 class Verifier(TextEstimator):
     """Estimates whether a questioned text is by the author of some known texts.
 
@@ -40,15 +42,9 @@ class Verifier(TextEstimator):
 
     _save_archive, _load_archive = save_verifier, load_verifier
 
-    def __init__(
-        self,
-        preset: str | None = None,
-        env: str | None = None,
-        params: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.preset = preset
-        self.env = env
-        self.params = params
+    preset: str | None = None
+    env: str | None = None
+    params: Mapping[str, Any] | None = None
 
     def fit(self, X: PairInput, y: Iterable[Any], groups: Iterable[Any] | None = None) -> Self:
         """Calibrate on a reference: texts `X` by authors `y`, or pairs `X` with ground truth `y`.

@@ -1,5 +1,6 @@
 """A member for evidence that is real but easy to change, such as typography and letter case."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from author_id.models.linear_svm import LinearSVM
 _LOG_ODDS_PER_MARGIN = 2.5
 
 
+@dataclass(repr=False, eq=False)
 class BoundedSVM(LinearSVM):
     """A linear SVM whose scores are log odds that differ by at most `max_log_odds`.
 
@@ -27,11 +29,8 @@ class BoundedSVM(LinearSVM):
 
     is_offset = True
 
-    def __init__(
-        self, C: float = 0.5, epochs: int = 3, seed: int = 0, max_log_odds: PositiveFloat = 1.5
-    ) -> None:
-        super().__init__(C, epochs, seed)
-        self.max_log_odds = max_log_odds
+    epochs: int = 3
+    max_log_odds: PositiveFloat = 1.5
 
     def find_skip_reason(self, X: Any, y: np.ndarray) -> str | None:
         if np.isfinite(compute_moments(X)[1]).any():

@@ -5,6 +5,7 @@ column of one weight matrix, and a pass over the rows updates many columns with 
 The columns are independent and the epoch count is fixed, so no validation label leaks.
 """
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ _MAX_PROBLEMS_PER_BATCH = 48
 _FULL_SAMPLE_LABEL_COUNT, _MIN_NEGATIVE_ROW_COUNT = 100, 500
 
 
+@dataclass(repr=False, eq=False)
 class LinearSVM(Member):
     """A linear SVM with squared hinge loss, as in scikit-learn's `LinearSVC`.
 
@@ -41,10 +43,9 @@ class LinearSVM(Member):
         >>> LinearSVM(C=0.5).fit_cross_scores(tfidf, y, folds)
     """
 
-    def __init__(self, C: float = 0.5, epochs: int = 5, seed: int = 0) -> None:
-        self.C = C
-        self.epochs = epochs
-        self.seed = seed
+    C: float = 0.5
+    epochs: int = 5
+    seed: int = 0
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self._fit(convert_to_csr(X), y, np.zeros(len(y), int), 0)

@@ -1,14 +1,14 @@
 """Whitened cosine similarity with symmetric score normalisation."""
 
-from collections.abc import Sequence
-from typing import Annotated
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import PositiveFloat
 from scipy import linalg
 from scipy.special import stdtr
 
+from author_id.features.style_vectors import Fraction
 from author_id.verification.vectors import (
     EPSILON,
     MAX_Z_SCORE,
@@ -26,8 +26,6 @@ _MIN_NEIGHBOURS = 5
 _MIN_MEAN_WEIGHT = 0.05
 # The chance that the nearest of the background's authors is such an outlier by accident.
 _RECOGNITION_LEVEL = 0.02
-
-type Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 class _Whitening:
@@ -56,6 +54,7 @@ class _Whitening:
         return products, coefficients, np.sqrt(np.maximum(squares, EPSILON))
 
 
+@dataclass(repr=False, eq=False)
 class NormalisedCosine(VectorMethod):
     """The cosine of two texts, less their mean cosine with their nearest background passages.
 
@@ -71,19 +70,9 @@ class NormalisedCosine(VectorMethod):
         smoothing: The weight of the background's frequencies, which are added to each text's.
     """
 
-    def __init__(
-        self,
-        weights: Sequence[PositiveFloat] | None = None,
-        min_df: NonNegativeFloat = 0.05,
-        alpha: PositiveFloat = 0.3,
-        within_author: Fraction = 0.5,
-        neighbours: Fraction = 0.1,
-        smoothing: NonNegativeFloat = 1.0,
-    ) -> None:
-        super().__init__(weights, min_df, smoothing)
-        self.alpha = alpha
-        self.within_author = within_author
-        self.neighbours = neighbours
+    alpha: PositiveFloat = 0.3
+    within_author: Fraction = 0.5
+    neighbours: Fraction = 0.1
 
     def score_pairs(self, X: Views, pairs: np.ndarray, background: np.ndarray) -> np.ndarray:
         whitening = self._get_whitening(background)

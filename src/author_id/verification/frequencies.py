@@ -27,18 +27,16 @@ class Frequencies:
     names: list[str]
 
 
+@dataclass(repr=False, eq=False)
 class NGramFrequencies(Transformer):
     """Measures the `max_features` n-grams of 1 to `order` tokens that occur in the most rows.
 
     No n-gram spans two of the texts in a row. `separator` joins the tokens in an n-gram's name.
     """
 
-    def __init__(
-        self, order: PositiveInt = 2, max_features: PositiveInt = 8000, separator: str = " "
-    ) -> None:
-        self.order = order
-        self.max_features = max_features
-        self.separator = separator
+    order: PositiveInt = 2
+    max_features: PositiveInt = 8000
+    separator: str = " "
 
     def fit(self, X: Tokens, y: None = None) -> Self:
         self.index_ = NGramIndex(self.order)

@@ -1,9 +1,9 @@
 """General Impostors (Koppel and Winter, 2014; Seidman, 2013)."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 from scipy.special import logit
 
 from author_id.verification.vectors import EPSILON, VectorMethod, Views, embed_pairs, multiply_pairs
@@ -12,6 +12,7 @@ from author_id.verification.vectors import EPSILON, VectorMethod, Views, embed_p
 _BLOCK_COUNT = 32
 
 
+@dataclass(repr=False, eq=False)
 class GeneralImpostors(VectorMethod):
     """The log odds that each text is closer to the other one than to any sampled impostor.
 
@@ -19,19 +20,9 @@ class GeneralImpostors(VectorMethod):
     `pool` background passages that are nearest to the text.
     """
 
-    def __init__(
-        self,
-        weights: Sequence[PositiveFloat] | None = None,
-        min_df: NonNegativeFloat = 0.05,
-        iterations: PositiveInt = 100,
-        impostors: PositiveInt = 10,
-        pool: PositiveInt = 100,
-        smoothing: NonNegativeFloat = 1.0,
-    ) -> None:
-        super().__init__(weights, min_df, smoothing)
-        self.iterations = iterations
-        self.impostors = impostors
-        self.pool = pool
+    iterations: PositiveInt = 100
+    impostors: PositiveInt = 10
+    pool: PositiveInt = 100
 
     def score_pairs(self, X: Views, pairs: np.ndarray, background: np.ndarray) -> np.ndarray:
         space, rng = self._build_space(background), np.random.default_rng(0)

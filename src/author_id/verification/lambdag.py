@@ -1,5 +1,6 @@
 """LambdaG (Nini et al., 2026): a grammar model of the known text against reference models."""
 
+from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ _SENTENCE_ENDS = frozenset(f".!?…。！？؟।{TEXT_SEPARATOR}")
 _MAX_SENTENCE_TOKENS = 100
 
 
+@dataclass(repr=False, eq=False)
 class LambdaG(Method):
     """The mean log likelihood ratio of the questioned tokens; reads content-masked tokens.
 
@@ -24,15 +26,9 @@ class LambdaG(Method):
     `references` models, each fitted on as many tokens in random background sentences.
     """
 
-    def __init__(
-        self,
-        order: PositiveInt = 4,
-        references: PositiveInt = 10,
-        discount: Annotated[float, Field(gt=0, le=1)] = 0.75,
-    ) -> None:
-        self.order = order
-        self.references = references
-        self.discount = discount
+    order: PositiveInt = 4
+    references: PositiveInt = 10
+    discount: Annotated[float, Field(gt=0, le=1)] = 0.75
 
     def fit(self, X: Tokens, authors: np.ndarray) -> Self:
         if not isinstance(X, Tokens):

@@ -1,6 +1,7 @@
 """The vector space that the cosine and General Impostors share."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -56,18 +57,13 @@ class VectorSpace:
         return np.hstack(blocks)
 
 
+@dataclass(repr=False, eq=False)
 class VectorMethod(Method):
     """A method that reads one or more `NGramFrequencies`, with one of `weights` for each."""
 
-    def __init__(
-        self,
-        weights: Sequence[PositiveFloat] | None = None,
-        min_df: NonNegativeFloat = 0.05,
-        smoothing: NonNegativeFloat = 1.0,
-    ) -> None:
-        self.weights = weights
-        self.min_df = min_df
-        self.smoothing = smoothing
+    weights: Sequence[PositiveFloat] | None = None
+    min_df: NonNegativeFloat = 0.05
+    smoothing: NonNegativeFloat = field(default=1.0, kw_only=True)
 
     def fit(self, X: Views, authors: np.ndarray) -> Self:
         views = get_views(X)

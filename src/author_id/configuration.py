@@ -5,7 +5,6 @@ import re
 import shutil
 import tarfile
 import tempfile
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
@@ -28,9 +27,6 @@ from author_id.io.reading import has_test_input
 from author_id.utils.conf_source import find_conf_source, find_packaged_conf
 from author_id.utils.files import record_input
 from author_id.utils.filesystems import resolve_location
-
-# Kedro itself calls this, several times for each file that it reads.
-warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
 
 # Unlike the sections of component specs, these have a fixed set of keys.
 _OPTION_SECTIONS = ("input", "training", "explore", "verification")
@@ -123,8 +119,8 @@ class Configuration(OmegaConfigLoader):
                 yield from dataset.sources()
 
     def _load_section(self, key: str) -> dict[str, Any]:
-        OmegaConf.register_new_resolver("param", self._resolve_parameter, replace=True)
-        OmegaConf.register_new_resolver("conf", self._resolve_conf_file, replace=True)
+        OmegaConf.register_resolver("param", self._resolve_parameter, replace=True)
+        OmegaConf.register_resolver("conf", self._resolve_conf_file, replace=True)
         with _translate_config_errors():
             return super().__getitem__(key)
 

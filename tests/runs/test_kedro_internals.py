@@ -57,12 +57,12 @@ def test_node_bindings_keep_argument_names():
     assert kedro_internals.get_node_bindings(node) == ({"left": "a", "right": "b"}, "c")
 
 
-def test_runner_exposes_worker_count_executor_and_async_mode():
+def test_runner_exposes_worker_count_executor_and_async_mode(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "4")
     pipeline = Pipeline([Node(len, "text", name, name=name) for name in "abc"])
-    assert kedro_internals.get_required_worker_count(ThreadRunner(2), pipeline) == 2
-    assert kedro_internals.create_executor(SequentialRunner(), 1) is None
-    with kedro_internals.create_executor(ThreadRunner(), 2) as executor:
-        assert isinstance(executor, ThreadPoolExecutor)
+    assert kedro_internals.create_executor(SequentialRunner(), pipeline) == (None, 1)
+    executor, worker_count = kedro_internals.create_executor(ThreadRunner(2), pipeline)
+    assert (type(executor), worker_count) == (ThreadPoolExecutor, 2)
     assert kedro_internals.is_async_runner(DaskRunner(is_async=True))
     assert not kedro_internals.is_async_runner(SequentialRunner())
 

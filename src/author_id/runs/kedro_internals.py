@@ -22,6 +22,7 @@ from kedro.runner import AbstractRunner, Task
 from author_id.runs.records.schema import DatasetVersion
 from author_id.runs.records.stamps import compute_stamp, list_files
 from author_id.runs.records.store import RunStore
+from author_id.utils.parallel import get_cpu_count
 
 type GlobFunction = Callable[[str], list[str]]
 
@@ -96,13 +97,10 @@ def is_async_runner(runner: AbstractRunner) -> bool:
     return runner._is_async
 
 
-def get_required_worker_count(runner: AbstractRunner, pipeline: Pipeline) -> int:
-    return runner._get_required_workers_count(pipeline)
-
-
-def create_executor(runner: AbstractRunner, worker_count: int) -> Executor | None:
-    """Return the runner's thread or process pool, or None for a sequential runner."""
-    return runner._get_executor(worker_count)
+def create_executor(runner: AbstractRunner, pipeline: Pipeline) -> tuple[Executor | None, int]:
+    """Return the runner's pool (None for a sequential runner), and its size."""
+    worker_count = min(runner._get_required_workers_count(pipeline), get_cpu_count())
+    return runner._get_executor(worker_count), worker_count
 
 
 def wrap_version_glob(dataset: Any, wrapper: Callable[[GlobFunction, str], list[str]]) -> None:

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from author_id.errors import UserError
 from author_id.runs.execution.overlap import OverlapExecutor, can_overlap, create_memory_budget
-from author_id.runs.kedro_internals import create_executor, get_required_worker_count
+from author_id.runs.kedro_internals import create_executor
 from author_id.utils.parallel import get_cpu_count
 
 _THREAD_COUNT_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -44,10 +44,9 @@ def start_workers(
         with runner.start_workers(pipeline) as workers:
             yield workers
         return
-    worker_count = min(get_required_worker_count(runner, pipeline), get_cpu_count())
     # A forked process would inherit the locks of the threads that show progress.
     with override_environment(KEDRO_MP_CONTEXT=os.environ.get("KEDRO_MP_CONTEXT", "spawn")):
-        executor = create_executor(runner, worker_count)
+        executor, worker_count = create_executor(runner, pipeline)
     try:
         if executor:
             with divide_threads(worker_count), executor:

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
 from author_id.errors import UserError
-from author_id.exploration import clustering, trees, ward
+from author_id.exploration import clustering, trees
 from author_id.graph.executor import Executor
 from author_id.pipelines.explore.pipeline import build_steps
 from tests.support import generate_corpus
@@ -123,19 +123,12 @@ def test_consensus_keeps_separated_groups_and_collapses_noise(distance):
     support = clustering.bootstrap_clades(vectors, distance)
     assert support[0x00FF] == support[0xFF00] == 1
     leaves = pd.DataFrame({"id": [*"abcdefghijklmnop"], "label": "", "cluster": 1})
-    linkage = ward.compute_linkage(squareform(pdist(vectors, "cosine")))
+    linkage = clustering.compute_linkage(squareform(pdist(vectors, "cosine")))
     dendrogram = trees.build_dendrogram(leaves, linkage, support)
     consensus = trees.build_consensus_tree(dendrogram, support)
     assert len(consensus) < len(dendrogram) - 4
     assert consensus["support"].min() > 0.5
     assert set(consensus["position"][:8]) in ({*range(8)}, {*range(8, 16)})
-
-
-@pytest.mark.parametrize("count", [3, 4, 17, 200])
-def test_linkage_equals_that_of_scipy(count):
-    distances = pdist(np.random.default_rng(count).normal(size=(count, 5)), "cosine")
-    linkage = ward.compute_linkage(squareform(distances))
-    np.testing.assert_allclose(linkage, hierarchy.ward(distances))
 
 
 def test_newick_quotes_ids_and_has_lengths_and_support():
@@ -151,7 +144,7 @@ def test_newick_quotes_ids_and_has_lengths_and_support():
 def test_cluster_count_is_exact(values, count):
     distances = squareform(pdist(np.array(values)[:, None]))
     samples = pd.DataFrame({"document": [*map(str, range(len(values)))], "label": ""})
-    linkage = ward.compute_linkage(distances)
+    linkage = clustering.compute_linkage(distances)
     assert hierarchy.is_valid_linkage(linkage)
     clusters = clustering.assign_clusters(samples, distances, linkage, count)["cluster"]
     assert set(clusters) == {*range(1, count + 1)}
@@ -163,7 +156,7 @@ def test_pairs_on_one_subject_do_not_become_clusters():
     vectors = np.repeat(authors, 50, 0) + 2 * np.repeat(subjects, 2, 0) + noise
     distances = squareform(pdist(vectors, "cosine"))
     samples = pd.DataFrame({"document": [*map(str, range(200))], "label": ""})
-    linkage = ward.compute_linkage(distances)
+    linkage = clustering.compute_linkage(distances)
     assert clustering.assign_clusters(samples, distances, linkage, None)["cluster"].max() == 4
 
 
@@ -219,6 +212,6 @@ def test_authors_with_few_texts_get_their_own_clusters(sizes):
     distances = squareform(pdist(vectors - vectors.mean(axis=0), "cosine"))
     samples = pd.DataFrame({"document": [*map(str, range(sum(sizes)))], "label": ""})
     assignments = clustering.assign_clusters(
-        samples, distances, ward.compute_linkage(distances), None
+        samples, distances, clustering.compute_linkage(distances), None
     )
     assert assignments["cluster"].max() == len(sizes)

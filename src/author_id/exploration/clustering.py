@@ -14,7 +14,6 @@ from author_id.errors import UserError
 from author_id.exploration.distances import compute_cosine_distances
 from author_id.exploration.parameters import Distance, validate_parameters
 from author_id.exploration.trees import list_clades
-from author_id.exploration.ward import compute_linkage
 
 # Each bootstrap tree takes time quadratic in the number of texts, so a large corpus gets fewer.
 _MAX_REPLICATE_COUNT, _MAX_REPLICATED_VALUES = 100, 100_000_000
@@ -25,6 +24,10 @@ _MAX_SIMILARITY = 3
 _VARIANCE_EXPONENT = 0.6
 # Overlapping n-grams repeat their evidence, so a replicate draws only a fraction of them.
 _NGRAM_OVERLAP = 4
+
+
+def compute_linkage(distances: np.ndarray) -> np.ndarray:
+    return hierarchy.ward(squareform(distances, checks=False))
 
 
 @validate_parameters
@@ -77,7 +80,7 @@ def bootstrap_clades(vectors: np.ndarray, distance: Distance) -> dict[int, float
     counts = Counter(
         clade
         for distances in _iter_resampled_distances(vectors, distance)
-        for clade in list_clades(compute_linkage(squareform(distances)))
+        for clade in list_clades(hierarchy.ward(distances))
     )
     return {clade: count / choose_replicate_count(len(vectors)) for clade, count in counts.items()}
 

@@ -1,4 +1,4 @@
-from author_id.exploration import clustering, contrast, distances, projection, texts, trees, ward
+from author_id.exploration import clustering, contrast, distances, projection, texts, trees
 from author_id.graph.step import Step, add_namespace
 from author_id.report.exploration_files import render_files, summarise_clusters
 
@@ -13,7 +13,7 @@ def build_steps() -> list[Step]:
         Step(distances.compute_vectors, ["samples", "frequencies", *feature_options], "vectors"),
         Step(distances.compute_distances, ["vectors", "params:distance"], "distances"),
         Step(distances.find_neighbours, ["samples", "distances"], "neighbours"),
-        Step(ward.compute_linkage, ["distances"], "linkage"),
+        Step(clustering.compute_linkage, ["distances"], "linkage"),
         Step(
             clustering.assign_clusters,
             ["samples", "distances", "linkage", "params:clusters"],

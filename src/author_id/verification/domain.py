@@ -60,8 +60,9 @@ class DomainCheck(Method):
         ranks = pd.Index(self.words_.words_).get_indexer(pd.Index(words.types, dtype=object))
         is_frequent = (ranks >= 0) & (ranks < _FEATURE_COUNT)
         rates = counts[is_frequent].toarray() / np.diff(words.offsets).clip(1)
-        limits = _MAX_FREQUENCY_RATIO * self.word_frequencies_[ranks[is_frequent], None]
-        coverages = np.minimum(rates, limits).sum(axis=0)
+        expected = self.word_frequencies_[:_FEATURE_COUNT]
+        limits = _MAX_FREQUENCY_RATIO * expected[ranks[is_frequent], None]
+        coverages = np.minimum(rates, limits).sum(axis=0) / expected.sum()
         content = counts[ranks < 0].T.tocsr().sqrt()
         products = [
             content[batch[:, 0]].multiply(content[batch[:, 1]]).sum(axis=1)
@@ -69,9 +70,7 @@ class DomainCheck(Method):
         ]
         norms = np.sqrt(content.power(2).sum(axis=1) + EPSILON)
         subjects = np.concatenate(products, dtype=float) / norms[pairs].prod(axis=1)
-        return coverages[pairs].min(axis=1) / self.word_frequencies_[
-            :_FEATURE_COUNT
-        ].sum(), subjects
+        return coverages[pairs].min(axis=1), subjects
 
     def transform_halves(self, tokens: Tokens) -> Frequencies:
         """Return the input of `score_pairs`, which has a row for each half of each text."""

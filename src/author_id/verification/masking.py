@@ -1,4 +1,4 @@
-"""Hide letter case, layout, names and subject words from the verification features."""
+"""Views that hide letter case, layout, names and subject words from the verification features."""
 
 import unicodedata
 from typing import Self

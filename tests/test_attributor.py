@@ -138,11 +138,14 @@ def test_batches_keep_input_order(model, monkeypatch):
 
 
 def test_labels_are_kept_exactly(tmp_path):
-    y = TRAIN["author"].map({"coast": "Shelley ", "field": "Poe", "town": "poe"})
+    labels = {"coast": "Shelley ", "field": "Poe", "town": "poe"}
+    y = TRAIN["author"].map(labels)
     Attributor("word_lm").fit(TRAIN["text"], y).save(tmp_path / "model.zip")
     model = Attributor.load(tmp_path / "model.zip")
     assert model.classes_.tolist() == ["Poe", "Shelley ", "poe"]
-    assert model.score(TRAIN["text"], y) > 0.85
+    expected = Attributor("word_lm").fit(TRAIN["text"], TRAIN["author"]).predict(TEST["text"])
+    assert model.predict(TEST["text"]).tolist() == [*map(labels.get, expected)]
+    assert len(set(expected)) == 3
 
 
 def test_load_restores_env_and_params_with_numpy_values(tmp_path):

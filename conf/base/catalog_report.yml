@@ -43,11 +43,11 @@ report.projection:
   filepath: ${param:data_dir}/08_reporting/report/projection.parquet
 
 report.ranking:
-  <<: *figure
+  <<: *listing
   filepath: ${param:data_dir}/08_reporting/report/ranking.parquet
 
 report.contributions:
-  <<: *figure
+  <<: *listing
   filepath: ${param:data_dir}/08_reporting/report/contributions.parquet
 
 report.confusion:

@@ -84,6 +84,14 @@ class Transformer(Component):
         return self.fit(X, **resources).transform(X)
 
 
+class OnePassTransformer(Transformer):
+    """A transformer that learns in `fit_transform`, because fitting computes the output anyway."""
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+
 def adapt_input(estimator: Any, X: Any) -> Any:
     """Return passages or tokens as strings if `estimator` starts with a scikit-learn vectorizer."""
     if isinstance(estimator, Component) or not _starts_with_vectorizer(estimator):

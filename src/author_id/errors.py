@@ -1,6 +1,8 @@
 """`UserError`, which is reported without a traceback, and helpers for its messages."""
 
-from collections.abc import Iterable
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from author_id.utils.redaction import redact_text
 
@@ -17,6 +19,13 @@ def format_names(names: Iterable[object], max_count: int = 12) -> str:
     quoted = [repr(str(name)) for name in names]
     suffix = f" and {len(quoted) - max_count:,} more" if len(quoted) > max_count else ""
     return ", ".join(quoted[:max_count]) + suffix
+
+
+def make_parameter_error(problem: Mapping[str, Any], *section: str) -> UserError:
+    """Return one of pydantic's `errors()` as an error about a parameter, or a key of `section`."""
+    name = ".".join(map(str, [*section, *problem["loc"][: 1 if section else None]]))
+    reason, value = problem["msg"].removeprefix("Value error, "), reprlib.repr(problem["input"])
+    return UserError(f"The parameter `{name}` is invalid: {reason} (got {value}).")
 
 
 def find_user_error(error: BaseException | None) -> UserError | None:

@@ -95,7 +95,7 @@ def test_reserved_column_name_gets_suffix(reader):
     ("options", "message"),
     [
         ({"lable": "x"}, "no option input.lable"),
-        ({"encoding": "klingon"}, "input.encoding cannot be"),
+        ({"encoding": "klingon"}, "`input.encoding` is invalid: use a name"),
         ({"label": "who"}, "no column 'who'.*'text', 'author'"),
     ],
 )

@@ -44,7 +44,7 @@ def test_graph_has_layers_nested_groups_and_previews(trained, corpus, tmp_path):
 
     ids = {node["name"]: node["id"] for node in graph["nodes"]}
     kinds = dict.fromkeys(CHART_BUILDERS, "ImagePreview")
-    for name, kind in (kinds | {"mistakes": "TablePreview", "profile": "TablePreview"}).items():
+    for name, kind in (kinds | dict.fromkeys(["mistakes", "ranking"], "TablePreview")).items():
         node_metadata = json.loads(
             (tmp_path / "build/api/nodes" / ids[f"report.{name}"]).read_text()
         )

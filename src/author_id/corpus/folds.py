@@ -209,14 +209,15 @@ def _fill_folds_greedily(
 ) -> np.ndarray:
     """Assign each group to the fold with the fewest rows of its labels.
 
-    Ties depend on the label alone, so one more text does not move the texts of other labels.
+    Ties go to the first fold, so equal labels lose equal amounts of text in each fold, and one more
+    text does not move the texts of other labels.
     """
     folds = np.zeros(len(order), np.int64)
     fold_label_counts = np.zeros((len(label_totals), n_folds))
     for group in order:
         best_fold, min_cost = 0, np.inf
-        for step in range(n_folds):
-            fold, cost = (labels[offsets[group]] + step) % n_folds, 0.0
+        for fold in range(n_folds):
+            cost = 0.0
             for entry in range(offsets[group], offsets[group + 1]):
                 fold_count = fold_label_counts[labels[entry], fold]
                 total = label_totals[labels[entry]]

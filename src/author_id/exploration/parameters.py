@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, ValidationError, validate_call
 
-from author_id.errors import UserError
+from author_id.errors import make_parameter_error
 
 type Distance = Literal["style", "cosine", "burrows"]
 type Percentage = Annotated[float, Field(ge=0, le=100)]
@@ -24,9 +24,6 @@ def validate_parameters[**P, R](function: Callable[P, R]) -> Callable[P, R]:
         try:
             return validated(*args, **kwargs)
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise UserError(
-                f"Invalid `explore.{problem['loc'][0]}` {problem['input']!r}. {problem['msg']}."
-            ) from None
+            raise make_parameter_error(error.errors()[0], "explore") from None
 
     return call_validated

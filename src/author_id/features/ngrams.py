@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from author_id.component import Transformer
+from author_id.component import OnePassTransformer
 from author_id.features import ngram_table
 from author_id.features.ngram_table import EMPTY, FIRST_TOKEN, ORDER, PREFIX, SUFFIX, TOKEN
 from author_id.text.tokens import RaggedIds, Tokens
@@ -37,7 +37,7 @@ class NGrams(RaggedIds):
         return first_id + np.flatnonzero(~is_shared[first_id:])
 
 
-class NGramIndex(Transformer):
+class NGramIndex(OnePassTransformer):
     """Converts `Tokens` to `NGrams` by assigning an id to each training n-gram.
 
     Args:
@@ -57,10 +57,6 @@ class NGramIndex(Transformer):
     def __init__(self, order: int = 3, prune_from_order: PruneOrder = 2) -> None:
         self.order = order
         self.prune_from_order = prune_from_order
-
-    def fit(self, X: Tokens, y: None = None) -> Self:
-        self.fit_transform(X)
-        return self
 
     def fit_transform(self, X: Tokens, y: None = None, **resources: object) -> NGrams:
         self._clear_caches()

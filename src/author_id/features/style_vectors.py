@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from author_id.component import Transformer
+from author_id.component import OnePassTransformer
 from author_id.features.ngram_matrix import NGramMatrix
 from author_id.features.ngrams import NGrams
 from author_id.features.z_scores import compute_moments
@@ -20,7 +20,7 @@ _MIN_DOCUMENT_FREQUENCY = 3
 
 
 @dataclass(repr=False, eq=False)
-class StyleVectors(Transformer):
+class StyleVectors(OnePassTransformer):
     """Z-scores of the square roots of n-gram frequencies, with one block for each input.
 
     All blocks of a row have the same norm, and the row has unit norm. The dot product of two rows
@@ -35,10 +35,6 @@ class StyleVectors(Transformer):
     orders: Sequence[Sequence[int]] = ((1, 4), (1, 2))
     min_share: Fraction = 0.05
     max_features: PositiveInt | None = None
-
-    def fit(self, X: tuple[NGrams, ...], y: None = None) -> Self:
-        self.fit_transform(X)
-        return self
 
     def fit_transform(
         self, X: tuple[NGrams, ...], y: None = None, **resources: object

@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from sklearn.preprocessing import normalize
 
-from author_id.component import Transformer
+from author_id.component import OnePassTransformer
 from author_id.features.ngram_matrix import compute_idf
 from author_id.features.ngrams import PruneOrder
 from author_id.text.tokens import Tokens
@@ -56,7 +56,7 @@ class RecipeWords(ContentTokens):
 
 
 @dataclass(repr=False, eq=False)
-class WordGrams(Transformer):
+class WordGrams(OnePassTransformer):
     """Builds a sparse matrix of word n-gram counts or TF-IDF values.
 
     Args:
@@ -79,10 +79,6 @@ class WordGrams(Transformer):
     min_df: PositiveInt = 1
     tfidf: bool = False
     prune_from_order: PruneOrder = 3
-
-    def fit(self, X: Tokens, y: None = None) -> Self:
-        self.fit_transform(X)
-        return self
 
     def fit_transform(self, X: Tokens, y: None = None, **resources: Any) -> sparse.csr_matrix:
         self._clear_caches()

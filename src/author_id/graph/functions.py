@@ -2,16 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from author_id.component import Transformer
+from author_id.component import OnePassTransformer
 from author_id.text.views import get_texts
 
 
-class FunctionStep(Transformer):
+class FunctionStep(OnePassTransformer):
     """The transformer behind a spec that has `function` in place of `class`.
 
     The function's first parameter selects its input. One that is named `text` or annotated `str`
@@ -36,10 +36,6 @@ class FunctionStep(Transformer):
         inspect.signature(function).bind(None, **arguments or {})
         self.function = function
         self.arguments = arguments
-
-    def fit(self, X: Any, y: None = None) -> Self:
-        self.fit_transform(X)
-        return self
 
     def fit_transform(self, X: Any, y: None = None, **resources: Any) -> Any:
         self.resources_ = resources

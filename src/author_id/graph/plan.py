@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from author_id.corpus.targets import TrainingOptions
-from author_id.errors import UserError, format_names
+from author_id.errors import UserError, format_names, make_parameter_error
 from author_id.graph.specs import PASSAGES, ComponentSpec, ModelSpec
 from author_id.utils.optional_dependencies import get_install_command, is_installed, require_extra
 
@@ -113,11 +113,7 @@ def _parse_specs(parameters: Mapping[str, Any]) -> _AllSpecs:
     try:
         all_specs = _AllSpecs.model_validate(parameters)
     except ValidationError as error:
-        first_error = error.errors()[0]
-        key = ".".join(map(str, first_error["loc"]))
-        raise UserError(
-            f"The parameter `{key}` is invalid ({first_error['msg']}); correct it."
-        ) from None
+        raise make_parameter_error(error.errors()[0]) from None
     names = [name for section in _SECTIONS for name in getattr(all_specs, section)]
     for name, count in Counter([*_RESERVED_NAMES, *names]).items():
         if count > 1 or not name.isidentifier():

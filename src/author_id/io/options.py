@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from author_id.errors import UserError, format_names
+from author_id.errors import UserError, format_names, make_parameter_error
 from author_id.io.tables.column_names import get_conventional_names, normalise_column_name
 
 type LabelMode = Literal["required", "optional", "ignored"]
@@ -63,14 +63,10 @@ class InputOptions(BaseModel):
         try:
             return cls.model_validate(parameters or {})
         except ValidationError as error:
-            first_error = error.errors()[0]
-            name = ".".join(["input", *map(str, first_error["loc"][:1])])
-            reason = first_error["msg"].removeprefix("Value error, ")
-            message = f"The option {name} cannot be {first_error['input']!r}: {reason}."
-            if first_error["type"] == "extra_forbidden":
-                keys = (key for key in cls.model_fields if key not in _INTERNAL_OPTIONS)
-                message = f"There is no option {name}; the options are {format_names(keys, 20)}."
-            raise UserError(message) from None
+            if (problem := error.errors()[0])["type"] != "extra_forbidden":
+                raise make_parameter_error(problem, "input") from None
+        keys = format_names((key for key in cls.model_fields if key not in _INTERNAL_OPTIONS), 20)
+        raise UserError(f"There is no option input.{problem['loc'][0]}; the options are {keys}.")
 
     def derive_test_options(self, trained_on: Columns | None) -> Self:
         """Return the options for the test input, for a training table with columns `trained_on`."""

@@ -1,5 +1,6 @@
 """The stacker: a softmax over the members' scores, with weights shared across labels."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
@@ -30,6 +31,7 @@ _CURVATURE = 0.1
 _TOLERANCE = 1e-5
 
 
+@dataclass(repr=False, eq=False)
 class Stacker(Component):
     """Converts scores of shape (rows, labels, channels) to logits.
 
@@ -38,12 +40,9 @@ class Stacker(Component):
     `apply_asinh` compresses extreme scores, such as those of a near duplicate or a repeated name.
     """
 
-    def __init__(
-        self, ridge: float = 1.0, label_ridge: float = 30.0, apply_asinh: bool = False
-    ) -> None:
-        self.apply_asinh = apply_asinh
-        self.ridge = ridge
-        self.label_ridge = label_ridge
+    ridge: float = 1.0
+    label_ridge: float = 30.0
+    apply_asinh: bool = False
 
     @limit_blas_threads()
     def prepare_rows(self, scores: LazyScores, y: np.ndarray) -> StackerRows:

@@ -105,24 +105,7 @@ def _build_confusion_chart(table: pd.DataFrame) -> Chart:
     return Chart("Confusion matrix", draw, size + 80, size, margins=None)
 
 
-def _build_interval_chart(table: pd.DataFrame, title: str, *columns: str) -> Chart:
-    def draw(axes: Axes) -> None:
-        value, low, high = (table[name] for name in columns)
-        axes.hlines(table["model"], low, high, color=drawing.COLOURS[0], alpha=0.5, linewidth=6)
-        axes.scatter(value, table["model"], color=drawing.COLOURS[0])
-        axes.set_xlabel(title)
-        axes.invert_yaxis()
-
-    return Chart(f"{title}, by model", draw, 560, 80 + 22 * len(table), margins=None)
-
-
 CHART_BUILDERS: dict[str, Callable[[pd.DataFrame], Chart]] = {
-    "ranking": lambda table: _build_interval_chart(
-        table, "Log loss", "log_loss", "log_loss_low", "log_loss_high"
-    ),
-    "contributions": lambda table: _build_interval_chart(
-        table, "Increase in log loss without the model", "rise", "low", "high"
-    ),
     "confusion": _build_confusion_chart,
     "calibration": build_calibration_chart,
     "accuracy_by_length": build_length_chart,

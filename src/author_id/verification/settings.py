@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from author_id.errors import UserError, format_names
+from author_id.errors import UserError, format_names, make_parameter_error
 from author_id.graph.plan import Plan, make_plan
 from author_id.graph.transformers import validate_transformer_specs
 from author_id.verification.method import Method
@@ -39,8 +39,4 @@ def make_settings(section: Mapping[str, Any]) -> Settings:
     try:
         return Settings.model_validate({**section, "plan": plan})
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise UserError(
-            f"The parameter `verification.{problem['loc'][0]}` cannot be {problem['input']!r} "
-            f"({problem['msg']}); correct it."
-        ) from None
+        raise make_parameter_error(error.errors()[0], "verification") from None

@@ -75,13 +75,11 @@ def divide_threads(worker_count: int) -> Iterator[None]:
 
 @contextmanager
 def override_environment(**values: str) -> Iterator[None]:
-    previous_values = {name: os.environ.get(name) for name in values}
+    previous_values = {name: os.environ[name] for name in values if name in os.environ}
     os.environ.update(values)
     try:
         yield
     finally:
-        for name, value in previous_values.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(previous_values)

@@ -1,6 +1,6 @@
 """Compare two runs: their parameters, inputs, libraries and out-of-fold log losses."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
@@ -56,19 +56,11 @@ def _iter_settings(record: RunRecord) -> Iterator[tuple[str, Any]]:
     parameters = {
         name: value for name, value in record.parameters.items() if name not in _IGNORED_PARAMETERS
     }
-    yield from _flatten_keys(parameters, "")
+    yield from pd.json_normalize(parameters).to_dict("records")[0].items()
     for name, hashes in record.inputs.items():
         yield f"input {name}", " ".join(str(each)[:8] for each in hashes.values()) or None
     yield "source code", record.code[:8]
-    yield from _flatten_keys(record.packages, "library ")
-
-
-def _flatten_keys(mapping: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for name, value in mapping.items():
-        if isinstance(value, dict):
-            yield from _flatten_keys(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", value
+    yield from ((f"library {name}", version) for name, version in record.packages.items())
 
 
 def _load_losses(store: RunStore, record: RunRecord) -> pd.DataFrame:

@@ -64,7 +64,7 @@ class PassageCutter(Transformer):
         passage_counts = np.where(is_long, np.round(lengths / self.size_), 1).astype(int)
         names = [
             name
-            for name in X
+            for name in X.columns
             if name in ("text", SURFACE_COLUMN) or self._is_long_text_column(X[name][is_long])
         ]
         passages = X.drop(columns=names).iloc[np.repeat(np.arange(len(X)), passage_counts)]

@@ -63,7 +63,7 @@ class FrequentWords(Transformer):
 
 def compute_word_frequencies(tokens: Tokens, words: list[str]) -> sparse.csr_array:
     """Return the relative frequency of each of `words` in each row of `tokens`."""
-    columns = pd.Index(words, object).get_indexer(pd.Index(tokens.types, object))[tokens.ids]
+    columns = pd.Index(words, dtype="O").get_indexer(pd.Index(tokens.types, dtype="O"))[tokens.ids]
     lengths = np.diff(tokens.offsets)
     rows = np.repeat(np.arange(len(tokens), dtype=np.int32), lengths)[columns >= 0]
     coordinates = rows, columns[columns >= 0].astype(np.int32)

@@ -63,7 +63,7 @@ class Stacker(Component):
         total_weight = row_weights.sum()
         # For the penalties, a group (such as a book) is one observation, whatever its length.
         group_weights = np.zeros(0) if groups is None else np.bincount(groups, row_weights)
-        group_weight = max(group_weights @ group_weights / total_weight, 1)
+        group_weight = max(float(group_weights @ group_weights / total_weight), 1)
         ridge, label_ridge = self.ridge * group_weight, self.label_ridge * group_weight
         # Smoothing keeps the weights finite on separable data, and allows for a misleading group.
         smoothing_rows = X.label_count * min(group_weight - 0.5, _MAX_SMOOTHING_ROWS)

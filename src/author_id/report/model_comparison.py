@@ -50,11 +50,11 @@ def compute_contributions(
             for name, each in scores.items()
         }
 
-    samples = [(targets.iloc[split[0]], *map(read_scores, split)) for split in splits]
+    samples = [(targets.iloc[split[0]], [*map(read_scores, split)]) for split in splits]
 
     def compute_losses(excluded_member: str | None) -> np.ndarray:
         logits = []
-        for train_targets, *sides in samples:
+        for train_targets, sides in samples:
             train, validation = (
                 LazyScores.from_arrays([side[name] for name in side if name != excluded_member])
                 for side in sides

@@ -3,7 +3,7 @@
 `tests/runs/test_kedro_internals.py` checks each of them against the installed version.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
 from functools import cached_property, partial
@@ -58,7 +58,7 @@ def skip_disabled_plugins() -> None:
     """Keep a session from importing the disabled plugins, only to unregister them."""
     plugins = entry_points(group="kedro.hooks")
 
-    def register_plugins(hook_manager: Any, disabled_plugins: Collection[str]) -> None:
+    def register_plugins(hook_manager: Any, disabled_plugins: Iterable[str]) -> None:
         for plugin in plugins:
             if plugin.dist and plugin.dist.name not in disabled_plugins:
                 hook_manager.register(plugin.load(), plugin.name)

@@ -196,7 +196,7 @@ class Calibrator(Component):
         def fit_model(excluded_authors: frozenset[int], *log_lengths: float) -> RatioModel:
             distances = np.maximum(*np.abs(trial_lengths - np.reshape(log_lengths, (2, 1))))
             for author in excluded_authors:
-                distances[np.logical_or(*(author == trials.authors.T))] = np.inf
+                distances[np.logical_or(*np.equal(author, trials.authors.T))] = np.inf
             return RatioModel(_select_trials(trials, distances), gain)
 
         return fit_model

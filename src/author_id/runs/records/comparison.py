@@ -52,7 +52,7 @@ def have_different_folds(store: RunStore, first: RunRecord, second: RunRecord) -
     return before != after
 
 
-def _iter_settings(record: RunRecord) -> Iterator[tuple[str, Any]]:
+def _iter_settings(record: RunRecord) -> Iterator[tuple[Any, Any]]:
     parameters = {
         name: value for name, value in record.parameters.items() if name not in _IGNORED_PARAMETERS
     }

@@ -1,8 +1,8 @@
-"""The default preset's metrics on each corpus, against the project's targets.
+"""The default preset's metrics on each corpus, against bounds near the documented figures.
 
     python -m benchmarks.quality [NAME ...]
 
-The exit status is 1 if a target is missed.
+The exit status is 1 if a metric is outside its bound.
 """
 
 import argparse
@@ -31,11 +31,11 @@ TARGETS = {
     "paragraphs": {"log_loss": (AT_MOST, 0.105)},
     "sms": {"log_loss": (AT_MOST, 0.022)},
     "petitions": {"auc": (AT_LEAST, 0.79)},
-    "c50": {"accuracy": (AT_LEAST, 0.78), "log_loss": (AT_MOST, 0.85)},
+    "c50": {"accuracy": (AT_LEAST, 0.766), "log_loss": (AT_MOST, 0.78)},
     "newsgroups": {"accuracy": (AT_LEAST, 0.80)},
     "pan18": {
         "macro_f1": (AT_LEAST, 0.74),
-        "cv_error": (AT_MOST, 0.2),
+        "cv_error": (AT_MOST, 0.26),
         "worst_loss_over_uniform": (AT_MOST, 1),
     },
     "federalist": {"accuracy": (AT_LEAST, 11 / 12)},

@@ -65,8 +65,8 @@ class ShortTextCalibration(Component):
             stacker, y = Stacker(_RIDGE, _LABEL_RIDGE), get_label_indices(targets)
             likelihoods = read_relative_likelihoods(values, self.channels_)
             X = stacker.prepare_rows(likelihoods.select_rows(long_rows), y)
-            # Groups would multiply penalties that are already strong.
-            self.stacker_ = stacker.fit(X, y, targets["weight"].to_numpy())
+            weights, groups = targets["weight"].to_numpy(), targets["group"].to_numpy()
+            self.stacker_ = stacker.fit(X, y, weights, groups)
         return self
 
     def validate_state(self) -> None:

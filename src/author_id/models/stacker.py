@@ -20,8 +20,6 @@ from author_id.utils.parallel import limit_blas_threads
 from author_id.utils.simd import LANES, broadcast_value, load_lanes, store_lanes, sum_lanes
 
 _NEGATIVE_RIDGE_ROW_COUNT = 10_000
-# The limits on label smoothing: in rows per label, and as a fraction of all rows.
-_MAX_SMOOTHING_ROWS, _MAX_SMOOTHING = 5, 0.2
 # Between these logit variances, a fit with the strong ridge penalty gradually takes over.
 _WEAK_LOGIT_VARIANCES, _STRONG_RIDGE = (0.8, 1.2), 10_000.0
 # The factor per row on the penalties of a channel of strength 0, which leaves it no weight.
@@ -61,18 +59,17 @@ class Stacker(Component):
             X = self.prepare_rows(LazyScores.from_arrays([X]), y)
         row_weights = np.ones(len(y)) if sample_weight is None else sample_weight
         total_weight = row_weights.sum()
-        # For the penalties, a group (such as a book) is one observation, whatever its length.
+        # For per-label offsets, a group (such as a book) is one observation, whatever its length.
         group_weights = np.zeros(0) if groups is None else np.bincount(groups, row_weights)
         group_weight = max(float(group_weights @ group_weights / total_weight), 1)
-        ridge, label_ridge = self.ridge * group_weight, self.label_ridge * group_weight
-        # Smoothing keeps the weights finite on separable data, and allows for a misleading group.
-        smoothing_rows = X.label_count * min(group_weight - 0.5, _MAX_SMOOTHING_ROWS)
-        smoothing = min(smoothing_rows / total_weight, _MAX_SMOOTHING)
+        label_ridge = self.label_ridge * group_weight
+        # Half an observation per label keeps the weights finite on separable data.
+        smoothing = min(0.5 * X.label_count / total_weight, 0.2)
         # With few rows, correlated channels get large weights of opposite sign, which do not
         # generalise to other text lengths. Negative weights therefore have a stronger penalty.
-        negative_ridge = ridge * max(_NEGATIVE_RIDGE_ROW_COUNT / total_weight, 1)
+        negative_ridge = self.ridge * max(_NEGATIVE_RIDGE_ROW_COUNT / total_weight, 1)
         self.channel_scale_ = X.channel_scale
-        minimise_loss = partial(_minimise_loss, X, y, row_weights, smoothing, ridge)
+        minimise_loss = partial(_minimise_loss, X, y, row_weights, smoothing, self.ridge)
         self.weights_, self.bias_ = minimise_loss(negative_ridge, label_ridge)
         # If the true weights are all small, the fitted ones are mostly noise.
         variance = np.vecdot(self.weights_ @ X.covariance, self.weights_).mean()

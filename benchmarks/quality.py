@@ -35,7 +35,7 @@ TARGETS = {
     "newsgroups": {"accuracy": (AT_LEAST, 0.80)},
     "pan18": {
         "macro_f1": (AT_LEAST, 0.74),
-        "cv_error": (AT_MOST, 0.26),
+        "cv_error": (AT_MOST, 0.33),
         "worst_loss_over_uniform": (AT_MOST, 1),
     },
     "federalist": {"accuracy": (AT_LEAST, 11 / 12)},

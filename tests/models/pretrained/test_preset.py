@@ -94,7 +94,9 @@ def test_blend_uses_scores_from_before_training_continues(params, monkeypatch):
     ]
     assert np.array_equal(*blend_weights)
     for name in ("encoder", "causal_lm"):
-        assert stopped.chain_.fitted[name].passage_count_ == 70
+        # The first of three folds has a third of each label's texts, rounded up.
+        blend_count = np.ceil(texts["author"].value_counts() / 3).sum()
+        assert stopped.chain_.fitted[name].passage_count_ == len(texts) - blend_count
         assert continued.chain_.fitted[name].passage_count_ == 105
     assert not np.allclose(continued.predict_proba(test_texts), stopped.predict_proba(test_texts))
 

@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from author_id.utils.redaction import redact_text
+from author_id.utils.redaction import redact_parameters, redact_text
 
 
 class UserError(ValueError):
@@ -24,7 +24,9 @@ def format_names(names: Iterable[object], max_count: int = 12) -> str:
 def make_parameter_error(problem: Mapping[str, Any], *section: str) -> UserError:
     """Return one of pydantic's `errors()` as an error about a parameter, or a key of `section`."""
     name = ".".join(map(str, [*section, *problem["loc"][: 1 if section else None]]))
-    reason, value = problem["msg"].removeprefix("Value error, "), reprlib.repr(problem["input"])
+    reason = problem["msg"].removeprefix("Value error, ")
+    # A shortened URL would no longer be recognised, so it is redacted first.
+    value = reprlib.repr(redact_parameters(problem["input"]))
     return UserError(f"The parameter `{name}` is invalid: {reason} (got {value}).")
 
 

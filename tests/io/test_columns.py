@@ -102,3 +102,9 @@ def test_reserved_column_name_gets_suffix(reader):
 def test_invalid_option_is_rejected(reader, options, message):
     with pytest.raises(UserError, match=message):
         reader({"text": TEXTS, "author": AUTHORS}, **options)
+
+
+def test_invalid_option_does_not_reveal_part_of_a_password():
+    with pytest.raises(UserError, match=r"`input\.encoding` is invalid") as raised:
+        InputOptions.from_parameters({"encoding": "s3://a:hunter2secret@host/long/path/file.csv"})
+    assert "hunt" not in str(raised.value)

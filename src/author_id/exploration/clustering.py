@@ -1,4 +1,4 @@
-"""The choice of the cluster count, and the bootstrap."""
+"""Ward clustering, the choice of the cluster count, and the bootstrap."""
 
 from collections import Counter
 from collections.abc import Iterator
